@@ -1,0 +1,46 @@
+"""Measure whether a language model's stated confidence can be trusted."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from evald.errors import EvaldError, InputError, RunConflictError, RunLockedError, StorageError
+from evald.version import __version__
+
+if TYPE_CHECKING:
+    from evald.api import arun, load, run
+    from evald.extraction import extract
+    from evald.stats import score
+
+__all__ = [
+    "EvaldError",
+    "InputError",
+    "RunConflictError",
+    "RunLockedError",
+    "StorageError",
+    "__version__",
+    "arun",
+    "extract",
+    "load",
+    "run",
+    "score",
+]
+
+# Loaded on first use, so that no command pays for aiohttp, polars or numba unless it needs them.
+_HOMES = {
+    "arun": "evald.api",
+    "extract": "evald.extraction",
+    "load": "evald.api",
+    "run": "evald.api",
+    "score": "evald.stats",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'evald' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(_HOMES[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,1 @@
+"""From a scores table to what people read."""

@@ -1,0 +1,1 @@
+"""The run folder and the scores table that derives from it."""

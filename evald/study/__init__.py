@@ -1,0 +1,1 @@
+"""What to ask: question files, prompts and settings."""

@@ -1,0 +1,70 @@
+"""What the engine and every dialect exchange, whatever the provider."""
+
+from enum import Enum, auto
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from evald.errors import EvaldError
+
+# Why a reply ended. "overflow" is a prompt that does not fit the model's context.
+Stop = Literal["end", "length", "refusal", "overflow"]
+
+
+class Sampling(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Settings that shape a reply. One left at None is not sent."""
+
+    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
+
+
+class Message(Struct, frozen=True):
+    role: Literal["user", "assistant"]
+    content: str
+
+
+class Request(Struct, frozen=True):
+    model: str
+    messages: tuple[Message, ...]
+    max_tokens: int
+    sampling: Sampling = Sampling()
+    schema: dict[str, Any] | None = None
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    stop: Stop
+    reasoning: str = ""
+    served_model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None  # includes the reasoning tokens
+    reasoning_tokens: int | None = None
+
+
+class Cause(Enum):
+    """What a failure means for the next attempt."""
+
+    RATE_LIMIT = auto()  # slow down and try again
+    TRANSIENT = auto()  # try again
+    UNREACHABLE = auto()  # no connection was made; the server may be restarting
+    SETTING_REFUSED = auto()  # try again without `Failure.setting`
+    BAD_REQUEST = auto()  # this request cannot succeed; others may
+    MODEL_UNUSABLE = auto()  # no request for this model can succeed
+    ENDPOINT_UNUSABLE = auto()  # no request to this endpoint can succeed
+
+
+class Failure(EvaldError):
+    """A request that gave no reply."""
+
+    def __init__(
+        self,
+        cause: Cause,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        setting: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.retry_after = retry_after
+        self.setting = setting
