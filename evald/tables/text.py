@@ -1,0 +1,23 @@
+"""Bytes to text, and the comparison of names as people type them."""
+
+import json
+import re
+import unicodedata
+
+from evald.tables.limits import UnreadableError
+
+
+def to_utf8(data: bytes) -> bytes:
+    """UTF-8 without a byte-order mark, from UTF-8, UTF-16 or UTF-32."""
+    try:
+        return data.decode(json.detect_encoding(data)).encode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(
+            f'line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, "CSV UTF-8") or as xlsx'
+        ) from None
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without its case, spaces and punctuation: "Question ID" is "questionid"."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
