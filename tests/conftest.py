@@ -3,6 +3,11 @@ from pathlib import Path
 
 import pytest
 
+import evald
+from tests.support.cli import clean_environment
+from tests.support.runs import questions
+from tests.support.server import FakeServer
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -15,3 +20,31 @@ def shared_data():
             pytest.fail(reason)
         pytest.skip(reason)
     return SHARED_DATA
+
+
+@pytest.fixture(autouse=True)
+def no_real_keys(monkeypatch):
+    for name in os.environ.keys() - clean_environment().keys():
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    with FakeServer() as running:
+        yield running
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def ask(server, out):
+    """`evald.run` against the fake server, with so many made-up questions or the given ones."""
+
+    def ask(asked, models="local/m", **options):
+        asked = questions(asked) if isinstance(asked, int) else asked
+        return evald.run(asked, models, **{"out": out, "base_url": server.url, **options})
+
+    return ask

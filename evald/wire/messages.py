@@ -1,9 +1,11 @@
 """What the engine and every dialect exchange, whatever the provider."""
 
+from collections.abc import Collection
 from enum import Enum, auto
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from evald.errors import EvaldError
 
@@ -30,6 +32,20 @@ class Request(Struct, frozen=True):
     sampling: Sampling = Sampling()
     schema: dict[str, Any] | None = None
 
+    def estimated_input_tokens(self) -> int:
+        return sum(len(message.content) for message in self.messages) // 4 + 8
+
+    def without(self, settings: Collection[str]) -> "Request":
+        """Each setting is "schema" or a field of `Sampling`."""
+        if not settings:
+            return self
+        unset = {name: None for name in settings if name in Sampling.__struct_fields__}
+        return replace(
+            self,
+            sampling=replace(self.sampling, **unset),
+            schema=None if "schema" in settings else self.schema,
+        )
+
 
 class Reply(Struct, frozen=True):
     text: str
@@ -46,7 +62,7 @@ class Cause(Enum):
 
     RATE_LIMIT = auto()  # slow down and try again
     TRANSIENT = auto()  # try again
-    UNREACHABLE = auto()  # no connection was made; the server may be restarting
+    UNREACHABLE = auto()  # the server is down, loading or overloaded: try again, for longer
     SETTING_REFUSED = auto()  # try again without `Failure.setting`
     BAD_REQUEST = auto()  # this request cannot succeed; others may
     MODEL_UNUSABLE = auto()  # no request for this model can succeed

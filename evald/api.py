@@ -1,0 +1,74 @@
+"""The Python API's `run`, `arun` and `load`."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from evald.extraction.scales import Scale
+from evald.study.bank import QuestionSource
+from evald.study.resolve import Options, resolve_study
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from evald.report.model import Report
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """How a run ended. It can be passed wherever the path of its folder can."""
+
+    folder: Path
+    remaining: int
+    problems: tuple[str, ...]
+
+    @property
+    def complete(self) -> bool:
+        return not self.remaining
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.folder)
+
+    def scores(self) -> "pl.DataFrame":
+        return load(self.folder)
+
+    def report(self) -> "Report":
+        """The figures that `evald report --json` prints."""
+        from evald.report.summary import summarize
+
+        return summarize(self.scores())
+
+
+async def arun(
+    questions: QuestionSource, models: str | Sequence[str] = (), **options: Unpack[Options]
+) -> RunResult:
+    """Do what `evald batch` does. `questions` is a path, or questions as dictionaries.
+
+    The options are the command's, with underscores. Messages go to the logger `evald`.
+    """
+    from evald.engine.batch import Observer, run_batch
+
+    class Logged(Observer):
+        def notify(self, message: str) -> None:
+            logging.getLogger("evald").warning(message)
+
+    study = resolve_study(questions, models, options)
+    end = await run_batch(study, Logged())
+    return RunResult(study.out, end.remaining, tuple(end.problems))
+
+
+def run(questions: QuestionSource, models: str | Sequence[str] = (), **options: Unpack[Options]) -> RunResult:
+    """`arun` for code that is not async. It also works in a notebook."""
+    from evald.engine.loop import run_blocking
+
+    return run_blocking(arun(questions, models, **options))
+
+
+def load(path: str | os.PathLike[str], scale: Scale | None = None) -> "pl.DataFrame":
+    """The scores table of a run folder or a score file. `scale` is that of a file's confidences."""
+    from evald.store.sources import load_scores
+
+    return load_scores(Path(path), scale)

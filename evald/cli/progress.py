@@ -1,0 +1,144 @@
+"""What `evald batch` shows while it runs."""
+
+import asyncio
+import gc
+import signal
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from datetime import timedelta
+
+import click
+
+from evald.engine.batch import BatchEnd, Observer, run_batch
+from evald.engine.loop import run_blocking
+from evald.report.layout import printable
+from evald.store.ledger import Tally
+from evald.store.status import STATUSES
+from evald.study.settings import Study
+
+_RATE_WINDOW_SECONDS = 30
+
+
+def watch_batch(study: Study) -> BatchEnd:
+    # What is alive now stays so, and requests leave few cycles: frequent collections would only cost CPU.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    progress = _LiveTable() if sys.stderr.isatty() else _PlainLines()
+    try:
+        return run_blocking(_watch(study, progress))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        click.echo("evald: interrupted. All that arrived is kept; the same command resumes.", err=True)
+        raise KeyboardInterrupt from None
+
+
+async def _watch(study: Study, progress: "_PlainLines") -> BatchEnd:
+    batch = asyncio.create_task(run_batch(study, progress))
+    with suppress(NotImplementedError):  # Windows
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, batch.cancel)
+    showing = asyncio.create_task(progress.keep_showing())
+    try:
+        return await batch
+    finally:
+        showing.cancel()
+        progress.close()
+
+
+class _Pace:
+    """A model's recent rate. Replies from before a resume do not count."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        self._marks = deque([(time.monotonic(), tally.done)])
+
+    def cells(self) -> tuple[str, ...]:
+        tally, now = self.tally, time.monotonic()
+        if tally.done != self._marks[-1][1]:
+            self._marks.append((now, tally.done))
+        while len(self._marks) > 10 and self._marks[1][0] < now - _RATE_WINDOW_SECONDS:
+            self._marks.popleft()
+        since, done_then = self._marks[0]
+        rate = (tally.done - done_then) / max((now if tally.remaining else self._marks[-1][0]) - since, 1e-3)
+        scored = tally.statuses["ok"]
+        return (
+            f"{tally.done}/{tally.total}",
+            f"{rate:.1f}/s" if rate >= 1 else f"{rate * 60:.1f}/min",
+            str(timedelta(seconds=round(tally.remaining / rate))) if rate else "-",
+            f"{tally.right / scored:.1%}" if scored else "-",
+            f"{tally.confidence_sum / scored:.1%}" if scored else "-",
+        )
+
+
+class _PlainLines(Observer):
+    _INTERVAL_SECONDS = 5.0
+
+    def __init__(self) -> None:
+        self._paces: dict[str, _Pace] = {}
+        self._finished: set[str] = set()
+
+    def started(self, tallies: dict[str, Tally]) -> None:
+        self._paces = {printable(label): _Pace(tally) for label, tally in tallies.items()}
+        if done := sum(tally.done for tally in tallies.values()):
+            self.notify(f"resuming with {done} of {sum(tally.total for tally in tallies.values())} done")
+
+    def notify(self, message: str) -> None:
+        click.echo(f"evald: {printable(message)}", err=True)
+
+    async def keep_showing(self) -> None:
+        while True:
+            await asyncio.sleep(self._INTERVAL_SECONDS)
+            self._show()
+
+    def close(self) -> None:
+        self._show()
+
+    def _show(self) -> None:
+        for label, pace in self._paces.items():
+            if label not in self._finished:
+                line = "{}: {} done, {}, {} left, accuracy {}, confidence {}".format(label, *pace.cells())
+                click.echo(line, err=True)
+            if not pace.tally.remaining:
+                self._finished.add(label)
+
+
+class _LiveTable(_PlainLines):
+    _INTERVAL_SECONDS = 0.5
+
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+
+        super().__init__()
+        self._live = Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
+
+    def started(self, tallies: dict[str, Tally]) -> None:
+        super().started(tallies)
+        self._live.start()
+        self._show()
+
+    def notify(self, message: str) -> None:
+        self._live.console.out(f"evald: {printable(message)}", highlight=False)
+
+    def close(self) -> None:
+        self._show()
+        self._live.stop()
+
+    def _show(self) -> None:
+        from rich.progress_bar import ProgressBar
+        from rich.table import Column, Table
+        from rich.text import Text
+
+        headings = ("done", "rate", "left", "accuracy", "confidence")
+        figures = (Column(heading, justify="right", no_wrap=True) for heading in headings)
+        table = Table(Column("model", overflow="fold"), "", *figures, box=None, pad_edge=False)
+        # With more models than lines, those still running matter most.
+        for label, pace in sorted(self._paces.items(), key=lambda item: not item[1].tally.remaining):
+            table.add_row(Text(label), ProgressBar(pace.tally.total, pace.tally.done, 10), *pace.cells())
+        self._live.update(table, refresh=True)
+
+
+def print_counts(tallies: dict[str, Tally]) -> None:
+    for label, tally in tallies.items():
+        counts = ", ".join(f"{tally.statuses[status]} {status}" for status in STATUSES)
+        click.echo(f"{printable(label)}: {counts}; {tally.input_tokens} tokens in, {tally.output_tokens} out")

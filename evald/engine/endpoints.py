@@ -1,0 +1,47 @@
+"""Connections and limits, which belong to an endpoint and are shared by every run that uses it."""
+
+import asyncio
+import sys
+from contextlib import suppress
+
+from evald.engine.backend import Backend
+from evald.engine.http import HttpBackend
+from evald.engine.pacing import EndpointPacer, ModelPacer
+from evald.study.settings import Endpoint, Model
+
+
+class Endpoints:
+    def __init__(self) -> None:
+        self._backends: dict[str, Backend] = {}
+        self._pacers: dict[str, EndpointPacer] = {}
+        _allow_many_sockets()
+
+    def connect(self, model: Model) -> tuple[Backend, ModelPacer]:
+        """Sends nothing. Raises InputError if the endpoint cannot be used as configured."""
+        endpoint = model.endpoint
+        if endpoint.name not in self._backends:
+            self._backends[endpoint.name] = _backend_for(endpoint)
+            self._pacers[endpoint.name] = EndpointPacer(endpoint)
+        return self._backends[endpoint.name], self._pacers[endpoint.name].for_model(model.name)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(backend.close() for backend in self._backends.values()))
+
+
+def _backend_for(endpoint: Endpoint) -> Backend:
+    if endpoint.profile.dialect == "transformers":
+        from evald.engine.hf import TransformersBackend
+
+        return TransformersBackend()
+    return HttpBackend(endpoint)
+
+
+def _allow_many_sockets() -> None:
+    """The usual soft limit of 1,024 open files is below the concurrency that a GPU server can take."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 1 << 16 if hard == resource.RLIM_INFINITY else hard
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

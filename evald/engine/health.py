@@ -1,0 +1,52 @@
+"""Whether a model is answering: scattered failures are retried, an outage is waited out, but not forever."""
+
+from evald.wire.messages import Cause, Failure, Reply
+
+# Seconds without one reply before giving up. A server that has never answered is likelier a wrong
+# address than a restart.
+PATIENCE = 120.0
+_PATIENCE_AT_FIRST = 10.0
+_OUTAGE_STREAK = 8
+
+# A request has stalled once it outlasts a full-length reply at this fraction of the slowest speed seen.
+_STALL_SPEED = 1 / 3
+_STALL_SECONDS = (20.0, 3600.0)
+_STALL_SECONDS_AT_FIRST = 600.0
+
+
+class Health:
+    def __init__(self) -> None:
+        self.replies = 0
+        self._streak = 0
+        self._streak_began = 0.0
+        self._seconds_per_token = 0.0
+
+    def replied(self, reply: Reply, seconds: float) -> None:
+        self.replies += 1
+        self._streak = 0
+        # The constant stands for the fixed cost of a call, which would swamp a very short reply.
+        pace = seconds / ((reply.output_tokens or len(reply.text) // 4) + 200)
+        self._seconds_per_token = max(pace, self._seconds_per_token * 0.99)
+
+    def failed(self, now: float) -> None:
+        if not self._streak:
+            self._streak_began = now
+        self._streak += 1
+
+    def is_down(self, in_flight: int) -> bool:
+        # Failures come back faster than replies, so a streak means little while many requests are out.
+        return self._streak >= _OUTAGE_STREAK and self._streak > 3 * in_flight
+
+    def is_hopeless(self, failure: Failure, now: float, oldest_in_flight: float) -> bool:
+        if (failure.retry_after or 0) > 5 * PATIENCE:
+            return True
+        patience = PATIENCE if self.replies or failure.cause is Cause.RATE_LIMIT else _PATIENCE_AT_FIRST
+        return (
+            self._streak > 2 and now - self._streak_began > patience and oldest_in_flight > self._streak_began
+        )
+
+    def stall_seconds(self, max_tokens: int) -> float:
+        if not self.replies:
+            return _STALL_SECONDS_AT_FIRST
+        shortest, longest = _STALL_SECONDS
+        return min(max(max_tokens * self._seconds_per_token / _STALL_SPEED, shortest), longest)

@@ -1,0 +1,77 @@
+"""Runs the lanes of one run side by side."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+
+from evald.engine.endpoints import Endpoints
+from evald.engine.job import Job
+from evald.engine.lane import Lane
+from evald.store.run import Run
+from evald.study.settings import Model
+from evald.wire.messages import Cause, Failure
+
+_SYNC_SECONDS = 1.0
+# After an interruption, replies in flight are paid for, so they get a moment to arrive.
+_GRACE_SECONDS = 2.0
+
+
+class Scheduler:
+    def __init__(self, run: Run, endpoints: Endpoints, notify: Callable[[str], None]) -> None:
+        self.problems: list[str] = []
+        self._run = run
+        self._endpoints = endpoints
+        self._notify = notify
+        self._lanes: list[Lane] = []
+        self._fatal: Exception | None = None
+        self._driving: list[asyncio.Task[None]] = []
+
+    async def execute(self, work: Iterable[tuple[Model, Iterable[Job]]]) -> None:
+        try:
+            for model, jobs in work:
+                backend, pacer = self._endpoints.connect(model)
+                lane = Lane(
+                    self._run, model, backend, pacer, notify=self._notify, on_trouble=self._on_trouble
+                )
+                self._lanes.append(lane)
+                self._driving.append(asyncio.create_task(lane.drive(jobs)))
+            while (await asyncio.wait(self._driving, timeout=_SYNC_SECONDS))[1]:
+                await asyncio.to_thread(self._run.sync)
+        except asyncio.CancelledError:
+            for lane in self._lanes:
+                lane.stop()
+            await asyncio.wait(self._driving, timeout=_GRACE_SECONDS)
+            raise
+        finally:
+            self._abort()
+            await asyncio.gather(*self._driving, return_exceptions=True)
+        if self._fatal:
+            raise self._fatal
+        for lane in self._lanes:
+            remaining = self._run.ledgers[lane.model.label].tally.remaining
+            if remaining and lane.last_failure and not lane.gave_up:
+                self._report(
+                    f"{lane.model.label}: {remaining} failed, most recently with {lane.last_failure}"
+                )
+
+    def _abort(self) -> None:
+        for lane, task in zip(self._lanes, self._driving, strict=True):
+            lane.stop()
+            task.cancel()
+
+    def _on_trouble(self, source: Lane, error: Exception) -> None:
+        if not isinstance(error, Failure):
+            # With a full disk, or a fault in evald, no further reply could be kept.
+            self._fatal = self._fatal or error
+            self._abort()
+        elif not source.gave_up:
+            whole_endpoint = error.cause is Cause.ENDPOINT_UNUSABLE
+            name = f"the endpoint {source.model.endpoint.name}" if whole_endpoint else source.model.label
+            self._report(f"stopped {name}: {error}")
+            for lane in self._lanes:
+                if lane is source or (whole_endpoint and lane.model.endpoint == source.model.endpoint):
+                    lane.gave_up = True
+                    lane.stop()
+
+    def _report(self, problem: str) -> None:
+        self.problems.append(problem)
+        self._notify(problem)

@@ -1,0 +1,106 @@
+"""`manifest.json`: what was asked of whom, how and when."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from evald.errors import InputError, RunConflictError
+from evald.store.layout import MANIFEST, replacing
+from evald.study.settings import Method, Model
+
+FORMAT = 1
+
+
+class ModelEntry(Struct, kw_only=True):
+    name: Annotated[str, Meta(description="The model that was asked for")]
+    provider: str
+    base_url: str | None = None
+    method: Method
+    samples: int = 1
+    served_model: Annotated[str | None, Meta(description="The id that the server reported")] = None
+    refused_settings: Annotated[dict[str, str], Meta(description="Each with the server's words")] = {}
+    first_reply: datetime | None = None
+    last_reply: datetime | None = None
+
+
+class Invocation(Struct, kw_only=True):
+    """One start or resume."""
+
+    started: datetime
+    evald_version: str
+    question_file: str | None
+    models: list[str]
+
+
+class Manifest(Struct, kw_only=True):
+    format: int
+    created: datetime
+    evald_version: Annotated[str, Meta(description="The release that created the run")]
+    questions: int = 0
+    retired_questions: Annotated[int, Meta(description="Asked, then edited or removed; not scored")] = 0
+    models: Annotated[dict[str, ModelEntry], Meta(description="By label")] = {}
+    reply_schemas: Annotated[
+        dict[str, dict[str, Any]], Meta(description="The JSON Schemas sent, by `SCALE/OPTION COUNT`")
+    ] = {}
+    invocations: list[Invocation] = []
+
+
+class _Versioned(Struct):
+    format: int
+
+
+def moment(unix_time: float) -> datetime:
+    return datetime.fromtimestamp(int(unix_time), UTC)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        content = path.read_bytes()
+        if (found := msgspec.json.decode(content, type=_Versioned).format) > FORMAT:
+            raise InputError(f"{folder} is in run format {found}, from a newer evald; upgrade to open it")
+        return msgspec.json.decode(content, type=Manifest)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not an evald manifest: {error}") from None
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    with replacing(folder / MANIFEST) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def entry_for(model: Model, answered: ModelEntry | None) -> ModelEntry:
+    """The entry of a model, which must agree with the entry under which it has `answered` before."""
+    entry = ModelEntry(
+        name=model.name,
+        provider=model.endpoint.provider,
+        base_url=model.endpoint.public_url,
+        method=model.method,
+        samples=max(model.samples, answered.samples if answered else 1),
+    )
+    if answered:
+        before, now = _reply_shapers(answered), _reply_shapers(entry)
+        changes = [
+            "the prompt template" if name == "template" else f"{name} ({before[name]!r}, now {now[name]!r})"
+            for name in before
+            if before[name] != now[name]
+        ]
+        if changes:
+            raise RunConflictError(
+                f"the run holds replies of {model.label} under other settings: {', '.join(changes)}. "
+                "Restore them, give the model a new label, or use a new --out."
+            )
+    return entry
+
+
+def _reply_shapers(entry: ModelEntry) -> dict[str, object]:
+    method = msgspec.structs.asdict(entry.method)
+    sampling = msgspec.structs.asdict(method.pop("sampling"))
+    return {"model": entry.name, "provider": entry.provider, **method, **sampling}

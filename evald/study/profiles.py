@@ -1,0 +1,31 @@
+"""Provider profiles: the TOML files in `providers/`."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the profiles inside the package; a checkout keeps them beside it.
+_FOLDER = _PACKAGE / "providers" if (_PACKAGE / "providers").is_dir() else _PACKAGE.parent / "providers"
+
+
+class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    description: str
+    dialect: str
+    base_url: str | None = None
+    key_variables: tuple[str, ...] = ()
+    self_hosted: bool = False
+    concurrency: int | None = None
+
+
+@cache
+def profile_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
+
+
+@cache
+def load_profile(name: str) -> Profile:
+    return msgspec.convert(tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8")), Profile)

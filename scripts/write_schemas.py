@@ -1,0 +1,36 @@
+"""Generate `schemas/` from the types that evald reads and writes. A test checks for drift."""
+
+from pathlib import Path
+
+import msgspec
+
+from evald.report.model import Report
+from evald.store.manifest import Manifest
+from evald.store.questions import StoredQuestion
+from evald.store.records import JournalLine
+
+FOLDER = Path(__file__).resolve().parents[1] / "schemas"
+SUBJECTS = {
+    "journal": ("A line of replies.jsonl", JournalLine),
+    "manifest": ("manifest.json", Manifest),
+    "questions": ("A line of questions.ndjson", StoredQuestion),
+    "report": ("The output of evald report --json", Report),
+}
+
+
+def schemas() -> dict[str, bytes]:
+    return {
+        f"{name}.schema.json": msgspec.json.format(
+            msgspec.json.encode(
+                {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title}
+                | msgspec.json.schema(subject)
+            )
+        )
+        + b"\n"
+        for name, (title, subject) in SUBJECTS.items()
+    }
+
+
+if __name__ == "__main__":
+    for file_name, content in schemas().items():
+        (FOLDER / file_name).write_bytes(content)
