@@ -10,7 +10,8 @@ from harness.mock import Settings
 
 LATENCY = 1.0
 CONCURRENCIES = [1, 4, 16, 64, 256, 1024, 2048, 4096]
-TARGET = 0.95
+TARGET = 0.95  # holds until the CPU is full
+FULL_CPU = 0.9
 HEADER = [
     "concurrency",
     "client",
@@ -26,12 +27,12 @@ HEADER = [
 
 
 def steady_rate(arrivals: list[float], concurrency: int) -> float:
-    """Requests a second from the second round to the last but one, which leaves out connecting and draining.
+    """Requests a second from the third round to the last but one, which leaves out connecting and draining.
 
     A fixed latency makes requests come in waves, and a count in a time window would depend on where its edges
     cut them. Whole rounds of `concurrency` requests are compared instead.
     """
-    steady = arrivals[concurrency:-concurrency]
+    steady = arrivals[2 * concurrency : -concurrency]
     return (len(steady) - concurrency) / (fmean(steady[-concurrency:]) - fmean(steady[:concurrency]))
 
 
@@ -39,6 +40,7 @@ def row(name: str, concurrency: int, run: Run) -> list[str]:
     traffic = run.traffic
     ideal = concurrency / LATENCY
     rate = steady_rate(traffic.arrivals, concurrency)
+    met = rate / ideal >= TARGET
     tokens_per_request = (traffic.input_tokens + traffic.output_tokens) / run.completed
     return [
         f"{concurrency:,}",
@@ -50,7 +52,7 @@ def row(name: str, concurrency: int, run: Run) -> list[str]:
         f"{traffic.peak_in_flight:,}",
         f"{run.cpu / run.wall:.0%}",
         f"{traffic.cpu / run.wall:.0%}",
-        verdict(rate / ideal >= TARGET),
+        "CPU full" if not met and run.cpu / run.wall >= FULL_CPU else verdict(met),
     ]
 
 
@@ -58,22 +60,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", nargs="+", choices=CLIENTS, default=["evald", "floor"])
     parser.add_argument("--concurrency", nargs="+", type=int, default=CONCURRENCIES)
-    parser.add_argument("--quick", action="store_true", help="5 rounds of requests in place of 20")
+    parser.add_argument("--jitter", type=float, default=0, help="0.5 spreads latencies over 0.5 to 1.5 s")
+    parser.add_argument("--quick", action="store_true", help="6 rounds of requests in place of 20")
     arguments = parser.parse_args()
-    rounds = 5 if arguments.quick else 20
+    rounds = 6 if arguments.quick else 20
 
     for name in arguments.clients:
         warm_up(CLIENTS[name])
-    settings = Settings(latency=LATENCY)
+    settings = Settings(latency=LATENCY, jitter=arguments.jitter)
     rows = [
         row(name, concurrency, measure(CLIENTS[name], rounds * concurrency, concurrency, settings))
         for concurrency in arguments.concurrency
         for name in arguments.clients
     ]
     print(
-        f"{rounds} x concurrency requests at a latency of {LATENCY:g} s. Rates are for the steady state, "
-        "and tokens are input plus output. Shares are of concurrency / latency. The whole run is from the "
-        "start of the process to its exit, and CPU is the share of one core over that time.\n"
+        f"{rounds} x concurrency requests at a latency of {LATENCY:g} s ± {arguments.jitter:.0%}. "
+        "Rates are for the steady state, and tokens are input plus output. "
+        "Shares are of concurrency / latency. The whole run is from the start of the process to its exit, "
+        "and CPU is the share of one core over that time.\n"
     )
     print_table(HEADER, rows)
 

@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -24,6 +23,7 @@ from harness.questions import KEY, prose
 
 HOST = "127.0.0.1"
 BYTES_PER_TOKEN = 4
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
 RATE_LIMITED = {
     "error": {
@@ -36,6 +36,7 @@ RATE_LIMITED = {
 
 class Settings(msgspec.Struct, frozen=True):
     latency: float = 0.0  # seconds
+    jitter: float = 0.0  # latencies spread evenly over this share of the latency, either side of it
     ignore_schema: bool = False
     rate_limit: float | None = None  # requests a second, with a burst of one second's worth
     rate_limit_headers: bool = False  # OpenAI's x-ratelimit-*; a 429 has Retry-After either way
@@ -45,7 +46,7 @@ class Traffic(msgspec.Struct):
     arrivals: list[float] = []  # time.monotonic() of each accepted request; all processes share that clock
     distinct: int = 0  # different pairs of model and prompt among them
     rate_limited: int = 0
-    peak_in_flight: int = 0
+    peak_in_flight: int = 0  # 1 without latency, as each request is then answered on arrival
     input_tokens: int = 0
     output_tokens: int = 0
     cpu: float = 0.0  # the mock's own, in seconds
@@ -89,9 +90,9 @@ class Server:
         self.limit = RateLimit(settings.rate_limit) if settings.rate_limit else None
         self.traffic = Traffic()
         self.prompts: set[int] = set()
-        self.waiting: deque[tuple[float, asyncio.Transport, bytes]] = deque()
+        self.in_flight = 0
         rng = random.Random(1)
-        self.justifications = [prose(rng, 11) for _ in range(256)]
+        self.justifications = [prose(rng, 12) for _ in range(256)]
         self.cpu_at_start = time.process_time()
 
     def report(self) -> Traffic:
@@ -112,21 +113,23 @@ class Server:
                 return
         self.traffic.arrivals.append(now)
         response = http_response("200 OK", self.complete(orjson.loads(body)), headers)
-        self.waiting.append((now + self.settings.latency, transport, response))
-        self.traffic.peak_in_flight = max(self.traffic.peak_in_flight, len(self.waiting))
-        if len(self.waiting) == 1:
-            self.send_due()
+        self.in_flight += 1
+        self.traffic.peak_in_flight = max(self.traffic.peak_in_flight, self.in_flight)
+        # Multiples of the golden ratio cover a range evenly, so even a short run has the stated mean latency.
+        offset = 2 * (len(self.traffic.arrivals) * GOLDEN_RATIO % 1) - 1
+        self.send_at(now + self.settings.latency * (1 + self.settings.jitter * offset), transport, response)
 
-    def send_due(self) -> None:
-        # uvloop's timers run on a cached clock and can fire early, so each deadline is checked here.
-        while self.waiting:
-            remaining = self.waiting[0][0] - time.monotonic()
-            if remaining > 0:
-                asyncio.get_running_loop().call_later(remaining, self.send_due)
-                return
-            _, transport, response = self.waiting.popleft()
-            if not transport.is_closing():
-                transport.write(response)
+    def send_at(self, due: float, transport: asyncio.Transport, response: bytes) -> None:
+        # uvloop's timers count whole milliseconds on a cached clock, so they can fire early.
+        remaining = due - time.monotonic()
+        if remaining > 0:
+            asyncio.get_running_loop().call_later(
+                max(remaining, 0.001), self.send_at, due, transport, response
+            )
+            return
+        self.in_flight -= 1
+        if not transport.is_closing():
+            transport.write(response)
 
     def complete(self, request: dict[str, Any]) -> dict[str, Any]:
         number = len(self.traffic.arrivals)
