@@ -13,10 +13,10 @@ import click
 
 from evald.engine.batch import BatchEnd, Observer, run_batch
 from evald.engine.loop import run_blocking
-from evald.report.layout import printable
 from evald.store.ledger import Tally
 from evald.store.status import STATUSES
 from evald.study.settings import Study
+from evald.text import printable
 
 _RATE_WINDOW_SECONDS = 30
 

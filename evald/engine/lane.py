@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from evald.engine.backend import Backend
@@ -87,13 +88,13 @@ class Lane:
         return await self._pacer.admit(job.request.estimated_input_tokens(), job.request.max_tokens)
 
     async def _work(self, first: Job, ticket: Ticket | None) -> None:
-        job: Job | None = first
+        following: Job | None = first
         try:
-            while job:
+            while job := following:
                 try:
-                    job = await self._attempt(job, ticket)
+                    following = await self._attempt(job, ticket)
                 except Failure as failure:
-                    job = await self._retry(job, failure)
+                    following = await retry_after(failure, partial(self._attempt, job, None), self._health)
                 ticket = None
         except (Failure, _Stopped):
             pass  # journalled; the item stays as work that remains
@@ -101,11 +102,6 @@ class Lane:
             self._on_trouble(self, error)
         finally:
             del self._tasks[asyncio.current_task()]
-
-    async def _retry(self, job: Job, failure: Failure) -> Job | None:
-        if self.stopped:
-            raise _Stopped
-        return await retry_after(failure, lambda: self._attempt(job, None), self._health)
 
     async def _attempt(self, job: Job, ticket: Ticket | None) -> Job | None:
         task = asyncio.current_task()

@@ -64,7 +64,7 @@ class Ledger:
         self._detailed = detailed
         self.samples = samples
         self.outcomes = [NOT_ASKED] * (len(golds) * samples)
-        self.tally = Tally(len(self.outcomes), Counter(error=len(self.outcomes)))
+        self.tally = Tally(len(self.outcomes), Counter({NOT_ASKED.status: len(self.outcomes)}))
         self.served_model: str | None = None
         self.refused_settings: dict[str, str] = {}
         self.first_reply: float | None = None

@@ -1,0 +1,14 @@
+"""Text from users, models and servers, made safe to show."""
+
+import unicodedata
+
+_UNSAFE = ("Cc", "Cs", "Zl", "Zp")
+_DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def printable(text: str) -> str:
+    """With the characters that would steer a terminal spelled out."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in _UNSAFE or char in _DIRECTION_MARKS else char
+        for char in text
+    )
