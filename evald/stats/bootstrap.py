@@ -3,11 +3,11 @@
 A unit's weight is exponential, so its `k` copies together weigh Gamma(k): one draw, however large `k` is.
 """
 
+from hashlib import blake2b
 from statistics import NormalDist
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from evald.stats.inputs import Flags, Floats, Integers
 from evald.stats.jit import compiled
@@ -18,12 +18,11 @@ UNSEEN_COPIES = 0.75
 
 # The rows of the kernel's output. The first two are pairs: wrong, then right.
 _ROWS, _PLACEMENT, _CONFIDENCE, _SQUARED_ERROR, _UNSEEN, _GAP = 0, 2, 4, 5, 6, 7
-# Resamples per pass over the units: their sums stay in the first-level cache.
-_BLOCK = 256
-_NORMAL_BITS = 12
-_NORMALS = np.array(
-    list(map(NormalDist().inv_cdf, np.linspace(0, 1, 2 * 2**_NORMAL_BITS + 1)[1::2].tolist()))
-)
+# Resamples per pass over the units: their sums stay in the first-level cache. A multiple of 4.
+_BLOCK = 200
+# A normal draw is one of these evenly spaced quantiles.
+_QUANTILES = 4096
+_NORMALS = np.array(list(map(NormalDist().inv_cdf, np.linspace(0, 1, 2 * _QUANTILES + 1)[1::2].tolist())))
 
 
 class Sums(Struct, frozen=True):
@@ -51,9 +50,8 @@ def resample(cells: Cells, units: Units, resamples: int, seed: int) -> Sums:
         units.copies,
         units.starts,
         units.members,
-        _mix_seed(seed),
+        _first_state(seed, cells),
         _NORMALS,
-        np.empty(_BLOCK // 4, np.uint64),
         np.empty(_BLOCK),
         sums,
     )
@@ -68,12 +66,14 @@ def resample(cells: Cells, units: Units, resamples: int, seed: int) -> Sums:
     )
 
 
-def _mix_seed(seed: int) -> np.uint64:
-    return np.uint64(seed)
+def _first_state(seed: int, cells: Cells) -> np.uint64:
+    # Were the draws the same for all data, one seed's luck would narrow or widen every study's intervals.
+    text = f"{seed} {cells.rows.sum()} {cells.rows[cells.correct].sum()}"
+    return np.uint64(int.from_bytes(blake2b(text.encode(), digest_size=8).digest()))
 
 
 @compiled(
-    "void(f8[::1], b1[::1], i8[::1], f8[::1], i8[::1], i8[::1], i8[::1], u8, f8[::1], u8[::1], f8[::1], f8[:, :, ::1])"
+    "void(f8[::1], b1[::1], i8[::1], f8[::1], i8[::1], i8[::1], i8[::1], u8, f8[::1], f8[::1], f8[:, :, ::1])"
 )
 def _accumulate(
     confidence: Floats,
@@ -85,12 +85,11 @@ def _accumulate(
     members: Integers,
     state: np.uint64,
     normals: Floats,
-    random: NDArray[np.uint64],
     weights: Floats,
     sums: Floats,
 ) -> None:
     for block in range(len(sums)):
-        for unit in range(-1, len(copies)):
+        for unit in range(-1, len(copies)):  # -1 is the unseen unit.
             for draw in range(_BLOCK // 4):
                 # SplitMix64, written out so that a seed means the same under every numpy and numba.
                 state += np.uint64(0x9E3779B97F4A7C15)
@@ -98,16 +97,15 @@ def _accumulate(
                 bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
                 bits ^= bits >> np.uint64(31)
                 for part in range(4):
-                    weights[4 * draw + part] = normals[
-                        (bits >> np.uint64(16 * part)) & np.uint64(2**_NORMAL_BITS - 1)
-                    ]
+                    weights[4 * draw + part] = normals[bits % np.uint64(_QUANTILES)]
+                    bits >>= np.uint64(16)
 
             # Wilson and Hilferty: the cube root of a gamma variable is very nearly normal.
             shape = UNSEEN_COPIES if unit < 0 else copies[unit]
             centre, spread = 1 - 1 / (9 * shape), 1 / (3 * shape**0.5)
             for r in range(_BLOCK):
                 root = centre + spread * weights[r]
-                root = root if root > 0.01 else 0.01
+                root = root if root > 0.01 else 0.01  # No sum of weights may be zero.
                 weights[r] = shape * root * root * root
 
             if unit < 0:

@@ -112,8 +112,9 @@ def _bad_value(name: str, position: int, value: object, cause: str) -> InputErro
 
 
 def _is_missing(value: object) -> bool:
-    # NaN differs from itself, and pandas' NA answers a comparison with itself.
-    differs = value != value
-    return (
-        value is None or differs is np.True_ or differs is True or (differs is value and value is not False)
-    )
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # Pandas' NA is neither equal nor unequal to itself.
+        return True
+    except ValueError:  # An array where one value belongs.
+        return False

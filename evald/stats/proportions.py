@@ -10,7 +10,7 @@ _Z = 1.959963984540054
 
 
 def proportion(successes: int, total: int) -> Estimate:
-    """`successes / total` with its 95% Agresti-Coull interval; undefined when `total` is 0."""
+    """`successes / total` with its 95% Wilson interval, corrected for continuity."""
     if not (isinstance(successes, Integral) and isinstance(total, Integral) and 0 <= successes <= total):
         raise InputError(
             f"a proportion needs whole numbers with 0 <= successes <= total, not {successes!r} of {total!r}"
@@ -18,8 +18,13 @@ def proportion(successes: int, total: int) -> Estimate:
     successes, total = int(successes), int(total)
     if total == 0:
         return UNDEFINED
-    # Wilson's interval has the same centre, but covers as little as 84% next to 0 and 1.
-    padded_total = total + _Z**2
-    centre = (successes + _Z**2 / 2) / padded_total
-    margin = _Z * sqrt(centre * (1 - centre) / padded_total)
-    return Estimate(successes / total, max(0.0, centre - margin), min(1.0, centre + margin))
+    return Estimate(successes / total, _low(successes, total), 1 - _low(total - successes, total))
+
+
+def _low(successes: int, total: int) -> float:
+    if successes == 0:
+        return 0.0
+    # Without this half row, coverage falls as low as 84% next to 0 and 1.
+    count = successes - 0.5
+    margin = _Z * sqrt(count * (total - count) / total + _Z**2 / 4)
+    return (count + _Z**2 / 2 - margin) / (total + _Z**2)

@@ -18,8 +18,9 @@ class Cells(Struct, frozen=True):
     correct: Flags
     rows: Integers
     bin: Integers
+    """Which of [0, 0.1], (0.1, 0.2] ... (0.9, 1] holds the confidence."""
     placement: Floats
-    """The share of the other outcome's rows that this cell is ranked correctly against, ties counting half."""
+    """The share of the other outcome's rows that this cell is rightly ordered with; ties count half."""
 
 
 class Units(Struct, frozen=True):
@@ -47,11 +48,6 @@ def summarise(confidence: Floats, correct: Flags, groups: Integers | None) -> tu
     return _cells(distinct, rows), _grouped_units(cell_of_row, len(distinct), groups)
 
 
-def bin_of(confidence: Floats) -> Integers:
-    """Which of [0, 0.1], (0.1, 0.2] ... (0.9, 1] holds each confidence."""
-    return _INNER_EDGES.searchsorted(confidence)
-
-
 def _cells(keys: Integers, rows: Integers) -> Cells:
     confidence = (keys >> 1).view(np.float64)
     correct = (keys & 1).astype(np.bool_)
@@ -64,7 +60,7 @@ def _cells(keys: Integers, rows: Integers) -> Cells:
     beaten[tied] -= rows[tied + 1] / 2
     beaten[tied + 1] -= rows[tied] / 2
     beaten /= np.where(correct, max(wrong_so_far[-1], 1), max(right_so_far[-1], 1))
-    return Cells(confidence, correct, rows, bin_of(confidence), beaten)
+    return Cells(confidence, correct, rows, _INNER_EDGES.searchsorted(confidence), beaten)
 
 
 def _grouped_units(cell_of_row: Integers, cell_count: int, groups: Integers) -> Units:
