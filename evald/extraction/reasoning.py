@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import msgspec
 
+from evald.extraction.patterns import pattern
+
 Span = tuple[int, int]
 
 _NAMES = r"(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
@@ -12,7 +14,7 @@ _NAMES = r"(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
 # Each pattern starts with a literal, which `re` finds fast, and runs only on texts that hold that character.
 # A group's name is its role and its family: a block ends only at a closing mark of its own family.
 _MARKS = {
-    "<": re.compile(
+    "<": pattern(
         r"<(?i:(?P<open_reason>reasoning>)|(?P<close_reason>/reasoning>)"
         rf"|(?P<open_think>{_NAMES}(?: \w+=[^<>\n]{{1,80}})?>|\|(?:begin_of_thought|start_thinking)\|>"
         r"|unused94>|\|channel>thought)"
@@ -21,8 +23,8 @@ _MARKS = {
         r"|(?P<close_harmony>\|(?:end\|><\|)?(?:start\|>assistant<\|)?channel\|>final"
         r"(?: ?<\|constrain\|>\w{1,20})?(?:<\|message\|>)?))"
     ),
-    "[": re.compile(r"\[(?i:(?P<open_think>think\])|(?P<close_think>/think\]))"),
-    "◁": re.compile(r"◁(?:(?P<open_think>think▷)|(?P<close_think>/think▷))"),
+    "[": pattern(r"\[(?i:(?P<open_think>think\])|(?P<close_think>/think\]))"),
+    "◁": pattern(r"◁(?:(?P<open_think>think▷)|(?P<close_think>/think▷))"),
 }
 
 # Reasoning marked by plain words, which count only at the very start: (opening, closing).
@@ -31,7 +33,7 @@ _PREAMBLES = (
     ("## Thinking\n", "## Final Response"),
     ("Thinking...\n", "...done thinking."),
 )
-_PREAMBLE = re.compile(r"\s{0,8}(?:(analysis(?=[A-Z]))|(## Thinking\n)|(Thinking\.\.\.\n))")
+_PREAMBLE = pattern(r"\s{0,8}(?:(analysis(?=[A-Z]))|(## Thinking\n)|(Thinking\.\.\.\n))")
 _JSON = msgspec.json.Decoder(msgspec.Raw)
 
 
@@ -62,9 +64,9 @@ def without_reasoning(text: str) -> tuple[str, int]:
 def reasoning_blocks(text: str) -> list[tuple[Span, Span]]:
     """Return each block's span with its marks, and without them."""
     marks: list[re.Match[str]] = []
-    for first, pattern in _MARKS.items():
+    for first, mark in _MARKS.items():
         if first in text:
-            marks += pattern.finditer(text, text.find(first))
+            marks += mark.finditer(text, text.find(first))
     if preamble := _PREAMBLE.match(text):
         closing = _PREAMBLES[(preamble.lastindex or 1) - 1][1]
         inside, found, _ = text.partition(closing)

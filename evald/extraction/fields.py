@@ -1,0 +1,171 @@
+"""Read the fields of JSON in a reply: whole, fenced, nested, Python-style, broken or cut off.
+
+Keys are found by their colon rather than by parsing. That gives offsets, skips the long justification at the
+speed of `str.find`, and treats well-formed and broken objects alike.
+"""
+
+import re
+from functools import lru_cache
+
+from evald.extraction import confidence, verdicts
+from evald.extraction.amounts import Amount, Bounds, read_amount
+from evald.extraction.choices import Choice, read_choice
+from evald.extraction.options import Options
+from evald.extraction.patterns import pattern
+from evald.extraction.plain import REACH, undress
+from evald.extraction.turns import own_end
+
+# (key's offset, value's start, value's end)
+Field = tuple[int, int, int]
+
+_ANSWER, _WEAK_ANSWER, _CONFIDENCE, _WEAK_CONFIDENCE = "answer", "weak answer", "confidence", "weak confidence"
+_ANSWER_KEY = pattern(
+    r"(?:(?:final|correct|best|selected|chosen|my|predicted|the) ?)*"
+    rf"(?:answer|{'|'.join(verdicts.OTHERS)}|letter|prediction|ans)(?: ?(?:choice|letter|option|label|key|final|correcta))*"
+)
+_CONFIDENCE_KEY = pattern(
+    r"(?:(?:final|overall|my|answer|self|nivel de|niveau de|nível de) ?)*"
+    rf"(?:conf|{'|'.join(map(re.escape, (*confidence.ENGLISH, *confidence.OTHERS)))})(?:ce|ty|za|ça|heit|ь|度)?"
+    r"(?: ?(?:score|level|rating|value|percent(?:age)?|pct|[\d( ][\d to()-]+))*"
+)
+_INNER_KEYS = ("value", "score", "rating", "letter", "label")
+_VALUE = pattern(
+    r"""\s{0,40}+(?:\[\s{0,40}+(?=["'][^"'\n]{1,300}+["']\s{0,40}+\]))?"""
+    r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'([^'\n]{0,2000}+)'|([^\s"'{,}][^\n,}]{0,300}+)|(\{))"""
+)
+_STRUCTURE = pattern(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
+_NUMBER_LEAD = pattern(r"[a-z ~≈:,-]*?\(?(?=[\d.])(?<![^ ]-)(?<!^-)|")
+
+
+@lru_cache(maxsize=1024)
+def _kind_of(key: str) -> str | None:
+    """Return what a key holds: an answer, a confidence, an option's own number (its letter) or nothing."""
+    name = key.lower().replace("_", " ").strip().removeprefix("option ")
+    if len(name) == 1:
+        return name.upper()
+    if _ANSWER_KEY.fullmatch(name):
+        return _ANSWER if "answer" in name or " " in name or name in verdicts.OTHERS[:19] else _WEAK_ANSWER
+    if _CONFIDENCE_KEY.fullmatch(name):
+        return _WEAK_CONFIDENCE if name == "probability" else _CONFIDENCE
+    return "inner" if name in _INNER_KEYS else None
+
+
+def find_fields(text: str) -> dict[str, list[Field]]:
+    """Return the complete fields that matter, by kind."""
+    fields: dict[str, list[Field]] = {}
+    colon, outer = text.find(":"), None
+    while colon > 0:
+        close = colon - 2 if text[colon - 1] == " " else colon - 1
+        quote = text[close]
+        if quote in "\"'" and close > 0:
+            key = text.rfind(quote, close - 40 if close > 40 else 0, close)
+            kind = _kind_of(text[key + 1 : close]) if key >= 0 else None
+            if kind == "inner":
+                kind = outer
+            if kind and (value := _VALUE.match(text, colon + 1)):
+                group = value.lastindex or 0
+                outer = kind if group == 4 else None
+                if not outer:
+                    fields.setdefault(kind, []).append((key, *value.span(group)))
+        colon = text.find(":", colon + 1)
+    return fields
+
+
+def read_fields(
+    text: str, fields: dict[str, list[Field]], options: Options, bounds: Bounds, cut_off: bool
+) -> tuple[Choice | None, Amount | None]:
+    """Return the choice and the confidence that the fields give."""
+    answers = fields.get(_ANSWER) or fields.get(_WEAK_ANSWER, [])
+    stated = fields.get(_CONFIDENCE) or fields.get(_WEAK_CONFIDENCE, [])
+    if len(answers) > 1 or len(stated) > 1:
+        answers, stated = _outermost(text, answers, stated, options)
+    choice = amount = None
+    for _, start, end in reversed(answers):
+        if choice := _choice(text, start, end, options):
+            break
+    if not stated and choice and choice.letter and sum(letter in fields for letter in options.letters) > 1:
+        stated = fields.get(choice.letter, [])
+        if stated and bounds[1] > 1 and _are_probabilities(text, fields, options):
+            bounds = (0, 1)
+    for key, start, end in reversed(stated):
+        if end == len(text) and (cut_off or _may_go_on(text[start:end], bounds)):
+            continue
+        if found := _amount(text[key:start], text[start : min(end, start + REACH)], bounds):
+            amount = Amount(found.value, start + found.start, start + found.end, found.has_scale)
+            break
+    if choice and cut_off and choice.end == len(text):
+        choice = None
+    return choice, amount
+
+
+def _choice(text: str, start: int, end: int, options: Options) -> Choice | None:
+    value = text[start:end]
+    if len(value) == 1 and value in options.letters:
+        return Choice(value, start, end)
+    plain = undress(value)
+    if choice := read_choice(value, plain, 0, options):
+        return Choice(choice.letter, start + choice.start, start + choice.end)
+    if inside := verdicts.labelled_verdicts(value, plain, options, verdicts.ENGLISH):
+        return Choice(inside[-1].choice.letter, start + inside[-1].choice.start, start + inside[-1].choice.end)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _amount(key: str, value: str, bounds: Bounds) -> Amount | None:
+    plain = undress(value)
+    lead = _NUMBER_LEAD.match(plain)
+    start = lead.end() if lead else 0
+    amount = read_amount(plain, start, bounds, key.lower())
+    return amount if amount and (amount.has_scale or len(plain[:start].split()) < 3) else None
+
+
+def _may_go_on(value: str, bounds: Bounds) -> bool:
+    """In an object that was never closed, "1" may have been "10"."""
+    return value.endswith(".") or (value.isdecimal() and int(value) * 10 <= bounds[1])
+
+
+def _are_probabilities(text: str, fields: dict[str, list[Field]], options: Options) -> bool:
+    values = (text[slice(*fields[letter][-1][1:])] for letter in options.letters if letter in fields)
+    amounts = [_amount("", value[:REACH], (0, 1)) for value in values]
+    return all(one and one.value is not None for one in amounts) and (
+        abs(sum(one.value or 0 for one in amounts if one) - 1) < 0.1
+    )
+
+
+def _outermost(
+    text: str, answers: list[Field], stated: list[Field], options: Options
+) -> tuple[list[Field], list[Field]]:
+    """Keep the fields of the last answer's own object: not a draft's, an alternative's or the next question's."""
+    end = own_end(text, min(answers + stated)[2], options)
+    places = _places(text, [key for key, _, _ in answers + stated if key < end])
+    answers, stated = (_shallowest(some, places) for some in (answers, stated))
+    if len(answers) > 1 and places[answers[-1][0]][0] > 1:
+        return [], []  # one entry per option, and none is the answer
+    if not answers:
+        return [], stated if len({places[key] for key, _, _ in stated}) == 1 else []
+    depth, home = places[answers[-1][0]]
+    own = [field for field in stated if places[field[0]] == (depth, home)]
+    if not own and len(stated) > 1:
+        letter = f'"{text[answers[-1][1] : answers[-1][1] + 1]}"'
+        own = [field for field in stated if letter in text[max(places[field[0]][1] - 8, 0) : field[0]][:40]]
+    return answers, own or (stated if len(stated) == len(answers) == 1 else [])
+
+
+def _shallowest(fields: list[Field], places: dict[int, tuple[int, int]]) -> list[Field]:
+    fields = [field for field in fields if field[0] in places]
+    depth = min((places[key][0] for key, _, _ in fields), default=0)
+    return [field for field in fields if places[field[0]][0] == depth]
+
+
+def _places(text: str, keys: list[int]) -> dict[int, tuple[int, int]]:
+    """Return each key's depth and the offset of its object."""
+    places, position = {}, 0
+    opened: list[int] = []
+    for key in sorted(keys):
+        for token in _STRUCTURE.finditer(text, position, key):
+            if token[0] == "{":
+                opened.append(token.start())
+            elif token[0] == "}" and opened:
+                opened.pop()
+        places[key], position = (len(opened), opened[-1] if opened else 0), key
+    return places

@@ -1,0 +1,59 @@
+"""Where a reply stops being about its question, and where it goes back on what it said."""
+
+
+from evald.extraction.options import Options
+from evald.extraction.patterns import pattern
+from evald.extraction.plain import REACH, undress
+
+_RUN_ON = pattern(
+    r"\n[ *#>]{0,12}+(?i:(?:(?:next|new|another) )?(?:question|q|pregunta|frage|problem|问题) ?\d{0,3}[ *]{0,3}[:：]"
+    r"|(?:question|q) ?\d{1,3}\b|(?:user|human|instruction)[ *]{0,3}[:\n]|the following are multiple"
+    r"|the answers are|(?:here is|here's|now for) (?:another|the next) question)"
+    r"|\n\(?A[.)] (?P<listed>[^\n]{1,300}+)\n\(?B[.)] [^\n]{1,300}+\n\(?C[.)] "
+)
+_END_OF_TURN = pattern(r"<(?:\|(?:im_end|im_start|eot_id|endoftext|user)\||end_of_turn|/s)>")
+_REMARK = pattern(r"correct|wrong|true|false|\bno[tn]?\b|likely|\b(?:is|are|would)\b|[:—]| - |\d ?%")
+
+_DOUBT_WORDS = (
+    *("wait", "hmm", "actually", "second thought", "reconsider", "rethink", "correction", "let me", "hold on"),
+    *("reflection", "revis", "chang", "mistake", "alternatively", "maybe", "sorry", "re-"),
+)
+_DOUBT = pattern(
+    r"(?:^|[.!?\n,:;(—-]|\b(?:but|oh|no|ok|okay|so)\b) *+(?:wait\b(?! for| until| \d| and)|hmm|hold on|actually\b"
+    r"|correction\b *+[:,\n-]|alternatively, (?:maybe|perhaps)|sorry\b|maybe (?:i|it|the answer)\b)"
+    r"|second thought|(?:on|after) (?:further )?reflection|\b(?:on|after|to|me|i|must|should|let's) re(?:consider|think|-)"
+    r"|let me (?:think|check|double|verify|re|correct|go)|(?:chang|revis)\w* (?:my|the) (?:answer|mind|choice)"
+    r"|(?:my|made a) mistake"
+)
+
+
+def own_end(text: str, since: int, options: Options) -> int:
+    """Return where the text after a verdict at `since` runs on into another question or turn."""
+    end_of_turn = _END_OF_TURN.search(text, since)
+    end = end_of_turn.start() if end_of_turn else len(text)
+    for match in _RUN_ON.finditer(text, since, end):
+        listed = match["listed"]
+        if listed is None or _is_another_list(undress(listed), options):
+            return match.start()
+    return end
+
+
+def _is_another_list(first_entry: str, options: Options) -> bool:
+    """Tell a new question's options from a walk through this one's."""
+    return not (_REMARK.search(first_entry) or options.opening(first_entry))
+
+
+def doubts(plain: str, start: int, end: int) -> bool:
+    """Tell whether the model goes back to thinking between the two offsets."""
+    if end - start < 4:
+        return False
+    stretch = plain[start:end]
+    if len(stretch) < REACH // 10:
+        return bool(_DOUBT.search(stretch))
+    for word in _DOUBT_WORDS:
+        at = stretch.find(word)
+        while at >= 0:
+            if _DOUBT.search(stretch, max(at - 16, 0), at + 40):
+                return True
+            at = stretch.find(word, at + 1)
+    return False

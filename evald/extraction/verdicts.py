@@ -1,0 +1,120 @@
+"""Find where a reply labels its answer: "Answer: B", "the answer is B", a box, or a letter that opens it."""
+
+import re
+from enum import IntEnum
+
+import msgspec
+
+from evald.extraction.choices import OPTION_WORD, Choice, read_choice, read_letter
+from evald.extraction.options import Options
+from evald.extraction.patterns import pattern
+from evald.extraction.plain import REACH, cell_below, find_all, sentence_start
+
+
+class Rank(IntEnum):
+    """How plainly a passage gives the answer. A later one replaces an earlier one of no higher rank."""
+
+    MENTIONED = 0  # "... due to D) Hyperoxia"
+    SUPPOSED = 1  # "if she were pregnant, the answer is C"
+    AFFIRMED = 2  # "option B is correct"
+    CHOSEN = 3  # "I would go with B"
+    OPENING = 4  # "B) Aspirin ..."
+    STATED = 5  # "Answer: B", "the answer is B"
+
+
+class Verdict(msgspec.Struct, frozen=True, gc=False):
+    """A choice and its standing. `label` is the text that leads to it; `headed`, that this opens a line."""
+
+    choice: Choice
+    rank: Rank
+    label: str = ""
+    headed: bool = False
+
+
+ENGLISH = ("answer", "boxed")
+# Looked for only where the words above give nothing.
+OTHERS = (
+    *("respuesta", "resposta", "réponse", "reponse", "antwort", "antwoord", "risposta", "odpowiedź", "cevap"),
+    *("jawaban", "ответ", "答案", "回答", "正解", "答え", "정답", "الإجابة", "उत्तर"),
+    *("option", "choice", "opción", "alternativa", "decision", "conclusion", "verdict", "selection"),
+)
+
+_LABEL = pattern(
+    rf"boxed|(?:{'|'.join((ENGLISH[0], *OTHERS))})(?:s|\(s\))?"
+    r"(?: *+(?:(?:choice|option|letter|selected|chosen|here|final[e]?|correc?t[ae]|corretta|elegida|therefore|then"
+    r"|(?:más|mais) \w++|(?:to|for) (?:this|the|your) (?:\w++ )?(?:question|case|problem)|in this (?:case|scenario)"
+    r"|(?:and|&|with|,|/|y) *+(?:confi\w++|justification|explanation|rationale)(?: level| score)?)\b|\([^()\n]{1,40}\)))*+"
+    r"[ '\]]*+(?:(?P<mark>[:=|—→]|-(?![a-z])|(?=\n))|,? *+(?P<verb>(?:is|are|remains|es|est|ist|lautet|é|è|sería|seria"
+    r"|(?:would|should|must|will|has to|(?:seems|appears) to)(?: \w++)?? be|to(?= +\(?[a-z]\b))\b|应该?[是为]|[是为為は은]))"
+)
+# What comes before the keyword can show that the answer is not the model's own.
+_DISOWNED = pattern(
+    r"(?:\b(?:incorrect|wrong|tempting|other|another|alternative|second|second.best|next.best|runner.up|previous"
+    r"|initial|original|first|possible|sample|example|each|eliminated?|if the|whether the)(?: correct)? *+$"
+    r"|\b(?:not|n't|never) (?:think|believe|mean|say|sure)\b[^,;:]*$|\b(?:e\.g\.|for example|format:?)\W*+$"
+    r"|\b(?:initially|at first|tempt\w++ to|(?:might|may|could) (?:think|say|assume|argue))\b(?:(?!\bbut\b)[^;:])*$)"
+)
+_SUPPOSING = pattern(r"\b(?:if|unless|otherwise|suppose|had (?:the|he|she|it))\b(?! i (?:had|have|must|were))")
+_PLAIN_LEADS = frozenset({"", "final", "the", "the final", "correct", "the correct", "the best", "my"})
+DENIED = pattern(
+    r"[ )\].:,—-]*+(?:(?:is|are|would be|seems) (?:also |therefore )?(?:incorrect|wrong|not\b|false|unlikely"
+    r"|less\b)|isn't|\?)"
+)
+_OPENING = pattern(rf"[\s(\[>'-]*+(?:{OPTION_WORD} *+\(?)?")
+_SET_APART = pattern(r"[a-z](?: *+(?:[)\].:,;(—\n]|- |$)|  )")
+_NEXT_ENTRY = pattern(rf"\n[ (\[>•-]*+(?:\d\. *+)?(?:{OPTION_WORD} *+\(?)?([a-z]) *+[)\].:]")
+_EXPLANATION = pattern(r"confiden|explanation|justification|rationale|reasoning|why\b|other (?:option|choice)")
+
+
+def labelled_verdicts(text: str, plain: str, options: Options, words: tuple[str, ...]) -> list[Verdict]:
+    """Return the verdicts that follow one of the keywords, in order."""
+    verdicts: list[Verdict] = []
+    for at in find_all(plain, words):
+        if verdicts and at < verdicts[-1].choice.start:
+            continue
+        if (label := _LABEL.match(plain, at, at + REACH)) and (found := _verdict(text, plain, label, options)):
+            verdicts.append(found)
+    return verdicts
+
+
+def _verdict(text: str, plain: str, label: re.Match[str], options: Options) -> Verdict | None:
+    at, mark = label.start(), label["mark"]
+    begin = sentence_start(plain, at)
+    lead = plain[begin:at].strip(" \\->|[")
+    unusual = lead not in _PLAIN_LEADS
+    if unusual and _DISOWNED.search(lead):
+        return None
+    in_english = plain.startswith(ENGLISH, at)
+    if not in_english and (plain[at - 1 : at].isascii() and plain[at - 1 : at].isalpha()):
+        return None  # "adoption"
+    choice = read_choice(text, plain, label.end(), options)
+    if mark == "|" and (below := cell_below(plain, at)) is not None:
+        choice = read_choice(text, plain, below, options) or choice
+    if not choice or DENIED.match(plain, choice.end, choice.end + REACH):
+        return None
+    if "\n" in plain[at : choice.start] and (opens_list(plain, choice) or (mark == "" and len(lead) > 40)):
+        return None
+    if unusual and _SUPPOSING.search(lead):
+        return Verdict(choice, Rank.SUPPOSED)
+    headed = not label["verb"] and (len(lead) < 20 or not unusual)
+    rank = Rank.STATED if choice.by_letter or headed else Rank.CHOSEN
+    return Verdict(choice, rank, label[0], headed or not plain[: min(begin, REACH)].strip())
+
+
+def opening_verdict(text: str, plain: str, options: Options) -> Verdict | None:
+    """Return the letter that opens the reply, unless it opens a walk through the options."""
+    lead = _OPENING.match(plain, 0, REACH)
+    at = lead.end() if lead else 0
+    if not _SET_APART.match(plain, at, at + REACH) or not (choice := read_letter(text, plain, at, options)):
+        return None
+    if opens_list(plain, choice) or DENIED.match(plain, choice.end, choice.end + REACH):
+        return None
+    return Verdict(choice, Rank.OPENING, headed=True)
+
+
+def opens_list(plain: str, choice: Choice) -> bool:
+    """Tell whether a choice that starts a line is only the first entry of a list of options."""
+    entry = _NEXT_ENTRY.search(plain, choice.end, choice.end + 4 * REACH)
+    if not entry or entry[1].upper() == choice.letter or _EXPLANATION.search(plain, choice.end, entry.start()):
+        return False
+    return choice.letter == "A" or "\n" not in plain[choice.end : entry.start()]
