@@ -4,12 +4,13 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from evald.wire.messages import Reply, Request
+from evald.wire.messages import Limits, Reply, Request
 
 
 class Delivery(Struct, frozen=True):
     reply: Reply
     raw: bytes | None = None  # the server's JSON, for the journal
+    limits: Limits | None = None
 
 
 class Backend(Protocol):

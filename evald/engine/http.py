@@ -16,7 +16,7 @@ class HttpBackend:
     def __init__(self, endpoint: Endpoint) -> None:
         base = URL(endpoint.base_url or "")
         self._url = base.with_path(base.path.rstrip("/") + openai_chat.PATH, keep_query=True)
-        self._key = next(filter(None, map(os.environ.get, endpoint.profile.key_variables)), "").strip()
+        self._key = next(filter(None, map(os.environ.get, endpoint.key_variables)), "").strip()
         headers = {"Content-Type": "application/json", "User-Agent": f"evald/{__version__}"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"

@@ -18,7 +18,14 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     base_url: str | None = None
     key_variables: tuple[str, ...] = ()
     self_hosted: bool = False
-    concurrency: int | None = None
+    concurrency: int | None = None  # the ceiling unless the user sets one
+    first_concurrency: int | None = None  # where the search for a useful concurrency starts
+    first_max_tokens: int = 16_384
+    cap_charged_up_front: bool = False  # the output cap, not the output, counts against the token limit
+    price_list: str | None = None  # the provider's id in genai-prices
+
+    def address(self) -> str | None:
+        return self.base_url
 
 
 @cache

@@ -18,6 +18,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     provider: str
     profile: Profile
     base_url: str | None = None
+    key_variables: tuple[str, ...] = ()
     concurrency: int | None = None
     rpm: float | None = None
     tpm: float | None = None

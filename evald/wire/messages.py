@@ -18,6 +18,12 @@ class Sampling(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    thinking_budget: Annotated[int, Meta(ge=0, description="Tokens, where a model takes a budget")] | None = (
+        None
+    )
+    context_window: Annotated[int, Meta(gt=0, description="Tokens, where a request sets it")] | None = None
+    extra: Annotated[dict[str, Any], Meta(description="Merged into the request's JSON")] | None = None
 
 
 class Message(Struct, frozen=True):
@@ -55,6 +61,22 @@ class Reply(Struct, frozen=True):
     input_tokens: int | None = None
     output_tokens: int | None = None  # includes the reasoning tokens
     reasoning_tokens: int | None = None
+    host: str | None = None  # who served it, where an endpoint routes to several
+
+
+class Quota(Struct, frozen=True):
+    per_second: float | None = None
+    remaining: float | None = None  # may cover a shorter window than the one the limit is quoted for
+    reset_seconds: float | None = None
+
+
+class Limits(Struct, frozen=True):
+    """What a response's headers say of the rate limits."""
+
+    requests: Quota | None = None
+    tokens: Quota | None = None
+    input_tokens: Quota | None = None
+    output_tokens: Quota | None = None
 
 
 class Cause(Enum):
@@ -64,6 +86,7 @@ class Cause(Enum):
     TRANSIENT = auto()  # try again
     UNREACHABLE = auto()  # the server is down, loading or overloaded: try again, for longer
     SETTING_REFUSED = auto()  # try again without `Failure.setting`
+    CAP_REFUSED = auto()  # try again with a lower `max_tokens`: `Failure.largest_cap`, if the server said
     BAD_REQUEST = auto()  # this request cannot succeed; others may
     MODEL_UNUSABLE = auto()  # no request for this model can succeed
     ENDPOINT_UNUSABLE = auto()  # no request to this endpoint can succeed
@@ -79,8 +102,14 @@ class Failure(EvaldError):
         *,
         retry_after: float | None = None,
         setting: str | None = None,
+        largest_cap: int | None = None,
+        limits: Limits | None = None,
+        maybe_billed: bool = False,
     ) -> None:
         super().__init__(message)
         self.cause = cause
         self.retry_after = retry_after
         self.setting = setting
+        self.largest_cap = largest_cap
+        self.limits = limits
+        self.maybe_billed = maybe_billed  # the model may have run, as when a reply breaks off
