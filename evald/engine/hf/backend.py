@@ -151,7 +151,7 @@ class _Worker:
 
     def _handle(self, event: Event) -> None:
         if isinstance(event, Notice):
-            print(event.text, file=sys.stderr, flush=True)
+            print(f"evald: {event.text}", file=sys.stderr, flush=True)
         elif isinstance(event, Failed) and event.ticket is None:
             self._fail(event.message)
         elif event.ticket in self._waiting and not (future := self._waiting[event.ticket]).done():

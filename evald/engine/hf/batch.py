@@ -61,8 +61,8 @@ class Batch:
             input_ids=torch.tensor(tokens, device=self.mask.device),
             attention_mask=self.mask,
             position_ids=positions[:, -len(tokens[0]) :],
-            past_key_values=self.cache,
+            cache=self.cache,
             use_cache=True,
             logits_to_keep=1,
         )
-        self.cache, self.logits = output.past_key_values, output.logits[:, -1].float()
+        self.cache, self.logits = output.cache, output.logits[:, -1].float()

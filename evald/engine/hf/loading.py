@@ -98,7 +98,7 @@ def _download_meter(name: str, notify: Callable[[str], None]) -> type:
 
         def display(self, msg: str | None = None, pos: int | None = None) -> None:
             if self.unit == "B" and self.total and msg is None:
-                notify(f"Downloading {name}: {self.n / 1e6:,.0f} of {self.total / 1e6:,.0f} MB")
+                notify(f"downloading {name}: {self.n / 1e6:,.0f} of {self.total / 1e6:,.0f} MB")
 
     return Meter
 

@@ -16,6 +16,8 @@ _ENVIRONMENT = {"USE_HUB_KERNELS": "NO", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 def main(name: str) -> None:
     os.environ.update(_ENVIRONMENT)
+    # Threads that spin as they wait make a step several times slower once another program wants a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     events = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library's print must not pass for an event
 
