@@ -33,7 +33,7 @@ def read_parquet(data: bytes, is_header: HeaderTest) -> list[Grid]:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise UnreadableError("it is not a readable Parquet file") from None
-    cells = pl.DataFrame({str(index): as_text(column) for index, column in enumerate(frame)})
+    cells = pl.DataFrame([as_text(column.alias(str(index))) for index, column in enumerate(frame)])
     return [Grid(cells, row_numbers(frame.height), headings=frame.columns)]
 
 

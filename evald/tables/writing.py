@@ -26,18 +26,19 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], separator: str = ",") -> Non
 
 
 def _flat(frame: pl.DataFrame) -> list[pl.Series]:
-    """Numbers and truth values as they are, and all else as text."""
-    return [
-        column if column.dtype.is_numeric() or column.dtype == pl.Boolean else as_text(column)
-        for column in frame
-    ]
+    """Numbers and truth values as they are, and all else as text.
+
+    Named by position, since polars takes some names for patterns.
+    """
+    columns = [column.alias(str(place)) for place, column in enumerate(frame)]
+    return [c if c.dtype.is_numeric() or c.dtype == pl.Boolean else as_text(c) for c in columns]
 
 
 def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
     import xlsxwriter  # type: ignore[import-untyped]
 
     columns = _flat(frame)
-    _check_fits_sheet(columns, frame.height)
+    _check_fits_sheet(frame, columns)
     book = xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True})
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 0)
@@ -66,15 +67,16 @@ def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
         raise error.args[0] from None
 
 
-def _check_fits_sheet(columns: list[pl.Series], rows: int) -> None:
+def _check_fits_sheet(frame: pl.DataFrame, columns: list[pl.Series]) -> None:
     """xlsxwriter would cut off what does not fit."""
+    rows = frame.height
     remedy = "Write .csv, .jsonl or .parquet instead"
     if rows >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
         raise InputError(f"{rows:,} rows by {len(columns):,} columns do not fit in an xlsx sheet. {remedy}")
-    for column in columns:
+    for name, column in zip(frame.columns, columns, strict=True):
         if column.dtype == pl.String and (column.str.len_chars() > _CELL_CHARACTERS).any():
             raise InputError(
-                f"column {column.name!r} has a text over the {_CELL_CHARACTERS:,} characters "
+                f"column {name!r} has a text over the {_CELL_CHARACTERS:,} characters "
                 f"that an xlsx cell holds. {remedy}"
             )
 
