@@ -37,12 +37,13 @@ class Request(Struct, frozen=True):
     max_tokens: int
     sampling: Sampling = Sampling()
     schema: dict[str, Any] | None = None
+    logprobs: bool = False  # ask for each token's likeliest alternatives
 
     def estimated_input_tokens(self) -> int:
         return sum(len(message.content) for message in self.messages) // 4 + 8
 
     def without(self, settings: Collection[str]) -> "Request":
-        """Each setting is "schema" or a field of `Sampling`."""
+        """Each setting is "schema", "logprobs" or a field of `Sampling`."""
         if not settings:
             return self
         unset = {name: None for name in settings if name in Sampling.__struct_fields__}
@@ -50,7 +51,15 @@ class Request(Struct, frozen=True):
             self,
             sampling=replace(self.sampling, **unset),
             schema=None if "schema" in settings else self.schema,
+            logprobs=self.logprobs and "logprobs" not in settings,
         )
+
+
+class Token(Struct, frozen=True):
+    """One token of a reply's text."""
+
+    text: str
+    logprobs: tuple[tuple[str, float], ...]  # the likeliest tokens at this place, the chosen one among them
 
 
 class Reply(Struct, frozen=True):
@@ -62,6 +71,7 @@ class Reply(Struct, frozen=True):
     output_tokens: int | None = None  # includes the reasoning tokens
     reasoning_tokens: int | None = None
     host: str | None = None  # who served it, where an endpoint routes to several
+    tokens: tuple[Token, ...] = ()  # only if logprobs were asked for and given
 
 
 class Quota(Struct, frozen=True):
