@@ -8,14 +8,17 @@ from typing import Any
 import orjson
 
 from evald.errors import InputError
+from evald.study.bank.hints import BankHints
 from evald.study.question import LETTERS, Question
+
+__all__ = ["BankHints", "QuestionSource", "read_questions"]
 
 QuestionSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 _READ_FIELDS = frozenset({"id", "question", "options", "answer", "answer_idx"})
 
 
-def read_questions(source: QuestionSource) -> Iterator[Question]:
+def read_questions(source: QuestionSource, hints: BankHints = BankHints()) -> Iterator[Question]:  # noqa: B008
     """Yield questions one at a time, so that a large bank is never held in memory."""
     rows: Iterable[tuple[str, Any]]
     if isinstance(source, str | os.PathLike):
