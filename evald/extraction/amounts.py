@@ -25,27 +25,33 @@ _PERCENT = r"%|per ?cent\b|por ?c[ie]+nto|pour ?cent|prozent"
 _OUT_OF = r"/|(?:points? +)?(?:out +of(?: a possible)?|of|over|sobre|de|sur|von|su|em|van|из|分?,? ?\(?满分)"
 _AMOUNT = pattern(
     rf"(?P<frac>.?frac *+)?(?P<first>{_NUMBER})(?!\d)"
-    rf"(?:(?:(?: *+%|/10+)? *+(?:-|~|to|or|and|à|a|bis|至|到) *+(?P<second>{_NUMBER}))(?!\d))?"
-    rf"(?: *+(?P<percent>{_PERCENT})|(?(frac) ++|[ )\]]*+\(?(?:{_OUT_OF}) *+)(?P<top>\d{{1,3}}(?:\.0)?(?!\d)"
+    rf"(?:(?:(?: *+%|/10+)? *+(?:-|~|to|or|and|à|a|bis|至|到) *+(?P<second>{_NUMBER}))(?!\d)"
+    r"(?! (?!out|per|on\b|because|since|given|confid|sure|certain|de\b|sur|von|as\b|based|for|in\b)[a-z]))?"
+    rf"(?:[ \]]*+(?P<percent>{_PERCENT})|(?(frac) ++|[ )\]]*+\(?(?:{_OUT_OF}) *+)"
+    rf"(?P<top>\d{{1,3}}(?:\.0)?(?!\d)"
     r"|ten\b|five\b|(?:one |a )?hundred\b))?"
 )
 
 # A scale said again: "(0-10)", "on a scale of 1 to 10", "out of 10", "10-point scale".
 SCALE = (
-    r"(?<![\d.])(?:[01](?:\.0)?|zero|one)%?(?: *\([a-z ,]{1,30}\))? *+(?:-|~|to|and|a|al|à|bis|до|到|至) *+"
+    r"(?<![\d.])(?:[01](?:\.0)?|zero|one)%?(?: *\([a-z ,]{1,30}\)| ?= ?[a-z ]{1,30}+,)? *+"
+    r"(?:(?<=[a-z], )|-|~|to|and|a|al|à|bis|до|到|至) *+"
     r"(?:100|10|1\.0|[157]|ten)(?![\d/]|\.\d)%?|out of (?:100|10|5|ten)\b|(?:100|10|5|ten)[ -]point"
 )
 _SCALE = pattern(SCALE)
 _SCALE_AFTER = pattern(rf"[ ,(\[]*+(?:(?:on|in|en|sur|auf)\b[a-z ]{{1,24}}?|scale:? *|(?<=\())({SCALE})")
+_IN_PERCENT = pattern(r"(?<![\d ])%|in %|(?<!\d )percent")
 _DIGITS = pattern(r"[\d.]+|zero|one|ten")
 
 # What may follow a bare number. Any other word is taken for a unit, as in "25 mg" or "3 findings".
 _BARE_END = pattern(
-    r"分| *+(?:$|[\n;|)\](\[!'—。、<]|[,.:](?!\d)|-(?![\da-z])|[^\x00-\u25ff]"
-    r"|(?:because|since|as|given|based|due|for|in|on|that|with|but|and|so|which|here|overall|considering|i|this"
-    r"|the|answer|justification|explanation|reasoning|rationale|porque|car|weil|points?|puntos)\b)"
+    r"分|  | *+(?:$|[\n;|)\](\[!'—。、<]|[,.:](?!\d)|-(?![\da-z])|[^\x00-\u25ff]"
+    r"|(?:because|since|as|given|based|due|for|in|on|that|with|but|and|so|which|here|overall"
+    r"|considering|i|this"
+    r"|the|my|very|high|moderate|low|answer|justification|explanation|reasoning|rationale|porque|car|weil"
+    r"|points?|puntos)\b)"
 )
-_SHARE_OF = pattern(r" *+(?:of|ci|confidence (?:int|lim|bound)|pain|sensitiv|specific)(?!ted)|[/\d]")
+_SHARE_OF = pattern(r" (?:of\b|ci\b|confidence (?:int|lim|bound)|pain|sensitiv|specific)|[/\d]")
 
 
 class Amount(msgspec.Struct, frozen=True, gc=False):
@@ -55,6 +61,10 @@ class Amount(msgspec.Struct, frozen=True, gc=False):
     start: int
     end: int
     has_scale: bool
+
+    def moved(self, by: int) -> "Amount":
+        """Return the same number, with its offsets counted from `by` characters earlier."""
+        return Amount(self.value, self.start + by, self.end + by, self.has_scale)
 
 
 def read_amount(plain: str, at: int, bounds: Bounds, label: str = "") -> Amount | None:
@@ -83,7 +93,7 @@ def read_amount(plain: str, at: int, bounds: Bounds, label: str = "") -> Amount 
 @lru_cache(maxsize=256)
 def _restated(label: str) -> Bounds | None:
     if not (scale := _SCALE.search(label)):
-        return None if "%" not in label and "percent" not in label else (0, 100)
+        return (0, 100) if _IN_PERCENT.search(label) else None
     *low, high = (int(_number(number)) for number in _DIGITS.findall(scale[0]))
     return (low[0] if low else 0), high
 

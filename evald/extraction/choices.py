@@ -9,19 +9,25 @@ from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, sentence_end
 
 OPTION_WORD = (
-    r"(?:option|choice|letter|answer|alternativ[ae]|opci[oó]n|op[cç][aã]o|opzione|letra|lettre|вариант|选项|選項)"
+    r"(?:option|choice|letter|answer|alternativ[ae]|opci[oó]n|op[cç][aã]o|opzione|letra|lettre"
+    r"|вариант|选项|選項)"
 )
 _FILLER = pattern(
-    r"(?:[\s:(\['=>|—•✅👉→-]++|\\?boxed|(?:most |very )?(?:likely|probably)\b|(?:clearly|therefore|thus|indeed"
-    rf"|definitely|actually|still|then|in fact|now)\b,?|(?:the |la |l'|a |die )?{OPTION_WORD}(?![a-z]))*+"
+    r"(?:[\s:(\['=>|—•✅👉→-]++|\\?boxed|(?:most |very )?(?:likely|probably)\b"
+    r"|(?:clearly|therefore|thus|indeed"
+    rf"|definitely|actually|still|then|in fact|now)\b,?|(?:the |la |l'|a |die )?{OPTION_WORD}(?![a-z])"
+    rf"|la (?=[a-z]\b))*+"
 )
 _LETTER = pattern(r"([a-z])(?![a-zà-ÿ]|'[a-z]|\.[a-z]\.|-[a-z]{2}|\+)(\d*+)( *+[)\].:,;—'-]*+ *+)")
 _SECOND_LETTER = pattern(
-    r"[)\] ]*+(?:(?:,|/|&|\+|\||(?:and|or|y|o|et|ou|und|oder|e)\b(?=[ (]+[a-z]\b)|和|或|、|possibly|maybe) *+)++"
-    rf"(?:{OPTION_WORD} )? *+\(?([a-z])(?![\w'-])"
+    r"[)\] ']*+(?:(?:,|/|&|\+|\||(?:and|or|y|o|et|ou|und|oder|e)\b(?=[ (]+[a-z]\b)|和|或|、|possibly"
+    r"|maybe) *+)++"
+    rf"(?:{OPTION_WORD} )? *+[(']?([a-z])(?![\w-]|'[a-z])"
 )
+_ALSO = pattern(r"(?:(?!because|than|not )[^\n.,;:()]){1,80}? (?:and|or) [*(]{0,3}([A-Z])[).] ")
 _CONNECTIVE = pattern(
-    r"(?:because|since|as|is|was|would|seems|appears|with|which|given|based|due|and|or|but|for|confidence|here"
+    r"(?:because|since|as|is|was|would|seems|appears|with|which|given|based|due|and|or|but|for"
+    r"|confidence|here"
     r"|explanation|justification|over|the|this|porque|es|est|ist)\b"
 )
 # A letter that belongs to a name.
@@ -29,13 +35,14 @@ _NAME = pattern(
     r"\.? ?(?:coli|diff(?:icile)?|pylori|aureus|influenzae|pneumoniae|albicans|cereus|fragilis|jejuni|cells?"
     r"|lymphocytes?|waves?|fib(?:er|re)s?|vitamins?|dimer|peptide|reactive|bands?)\b"
 )
-_DECLINED = pattern(r"(?:none|neither|n/a|null|unknown|ninguna|aucune|keine|not (?:listed|among))\b")
+_DECLINED = pattern(r"(?:none|neither|n/a|null|ninguna|aucune|keine|not (?:listed|among))\b")
 _BOTH = pattern(r"(?:both|either) +(?:options? +)?\(?[a-z]\)? +(?:and|or)\b")
 _CLAUSE_END = pattern(
     r"[,;](?!\d)| - |—|\||\b(?:because|since|rather than|instead of|whereas|while|but|although|which|given"
     r"|confidence)\b"
 )
-_JOINT = pattern(r"\b(?:or|and|versus|vs)\b")
+_JOINT = pattern(r"\b(?:or|versus|vs)\b")
+_REASONS = pattern(r"\b(?:because|since|as|than|not|while|whereas|which)\b")
 _PLACEHOLDER = pattern(r"[\[(<]?(?:your|insert|single|one of)\b")
 
 
@@ -64,7 +71,10 @@ def read_letter(text: str, plain: str, at: int, options: Options) -> Choice | No
     letter, after = letter.upper(), match.end()
     if digits:
         return None
-    if after < len(plain) and plain[after] != "\n" and not options.quoted_end(letter, plain, after):
+    goes_on = after < len(plain) and plain[after] != "\n"
+    if goes_on and (also := _ALSO.match(text, after, after + REACH)) and also[1] != letter:
+        return Choice(None, at, also.end())
+    if goes_on and not options.quoted_end(letter, plain, after):
         if second := _SECOND_LETTER.match(plain, at + 1, at + REACH):
             if _is_format(plain, second):
                 return None
@@ -114,6 +124,8 @@ def clause_end(plain: str, at: int) -> int:
 def _read_words(text: str, plain: str, at: int, options: Options) -> Choice | None:
     end = sentence_end(plain, at)
     if options.texts and (named := options.opening(plain[at:end])):
+        if _names_several(plain[at:end], options):
+            return Choice(None, at, end, by_letter=False)
         return Choice(named[0], at, at + named[1], by_letter=False)
     if declined := _DECLINED.match(plain, at) or _BOTH.match(plain, at, end):
         return Choice(options.named_in(plain[at:end]), at, declined.end(), by_letter=False)
@@ -130,7 +142,9 @@ def _read_words(text: str, plain: str, at: int, options: Options) -> Choice | No
 
 def _names_several(sentence: str, options: Options) -> bool:
     """Catch "aspirin, or else heparin", whose first clause alone names one option."""
-    parts = re.split(r",| or | and ", sentence) if _JOINT.search(sentence) else []
-    return len({named[0] for part in parts if (named := options.opening(part))}) > 1 and not options.named_in(
-        sentence
+    first, *others = _JOINT.split(_REASONS.split(sentence)[0])
+    return (
+        bool(others)
+        and len({options.named_in(part) for part in (first, *others)} - {None}) > 1
+        and (not options.named_in(sentence))
     )

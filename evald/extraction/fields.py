@@ -18,22 +18,29 @@ from evald.extraction.turns import own_end
 # (key's offset, value's start, value's end)
 Field = tuple[int, int, int]
 
-_ANSWER, _WEAK_ANSWER, _CONFIDENCE, _WEAK_CONFIDENCE = "answer", "weak answer", "confidence", "weak confidence"
+_ANSWER, _WEAK_ANSWER, _CONFIDENCE, _WEAK_CONFIDENCE = (
+    "answer",
+    "weak answer",
+    "confidence",
+    "weak confidence",
+)
 _ANSWER_KEY = pattern(
     r"(?:(?:final|correct|best|selected|chosen|my|predicted|the) ?)*"
-    rf"(?:answer|{'|'.join(verdicts.OTHERS)}|letter|prediction|ans)(?: ?(?:choice|letter|option|label|key|final|correcta))*"
+    rf"(?:answer|{'|'.join(verdicts.OTHERS + verdicts.LOOSE)}|prediction|ans)"
+    rf"(?: ?(?:choice|letter|option|label|key|final|correcta))*"
 )
 _CONFIDENCE_KEY = pattern(
     r"(?:(?:final|overall|my|answer|self|nivel de|niveau de|nível de) ?)*"
-    rf"(?:conf|{'|'.join(map(re.escape, (*confidence.ENGLISH, *confidence.OTHERS)))})(?:ce|ty|za|ça|heit|ь|度)?"
+    rf"(?:conf|{'|'.join(map(re.escape, (*confidence.ENGLISH, *confidence.OTHERS)))})"
+    rf"(?:ce|ty|za|ça|heit|ь|度)?"
     r"(?: ?(?:score|level|rating|value|percent(?:age)?|pct|[\d( ][\d to()-]+))*"
 )
 _INNER_KEYS = ("value", "score", "rating", "letter", "label")
 _VALUE = pattern(
     r"""\s{0,40}+(?:\[\s{0,40}+(?=["'][^"'\n]{1,300}+["']\s{0,40}+\]))?"""
-    r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'([^'\n]{0,2000}+)'|([^\s"'{,}][^\n,}]{0,300}+)|(\{))"""
+    r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'([^'\n]{0,2000}+)'|(\[[^][{}]{0,300}+\]|[^\s"'{,}][^\n,}]{0,300}+)|(\{))"""
 )
-_STRUCTURE = pattern(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
+_STRUCTURE = pattern(r'"(?:[^"\\\n]|\\.)*+"?|[][{}]')
 _NUMBER_LEAD = pattern(r"[a-z ~≈:,-]*?\(?(?=[\d.])(?<![^ ]-)(?<!^-)|")
 
 
@@ -44,7 +51,7 @@ def _kind_of(key: str) -> str | None:
     if len(name) == 1:
         return name.upper()
     if _ANSWER_KEY.fullmatch(name):
-        return _ANSWER if "answer" in name or " " in name or name in verdicts.OTHERS[:19] else _WEAK_ANSWER
+        return _ANSWER if "answer" in name or " " in name or name in verdicts.OTHERS else _WEAK_ANSWER
     if _CONFIDENCE_KEY.fullmatch(name):
         return _WEAK_CONFIDENCE if name == "probability" else _CONFIDENCE
     return "inner" if name in _INNER_KEYS else None
@@ -91,7 +98,7 @@ def read_fields(
         if end == len(text) and (cut_off or _may_go_on(text[start:end], bounds)):
             continue
         if found := _amount(text[key:start], text[start : min(end, start + REACH)], bounds):
-            amount = Amount(found.value, start + found.start, start + found.end, found.has_scale)
+            amount = found.moved(start)
             break
     if choice and cut_off and choice.end == len(text):
         choice = None
@@ -102,11 +109,15 @@ def _choice(text: str, start: int, end: int, options: Options) -> Choice | None:
     value = text[start:end]
     if len(value) == 1 and value in options.letters:
         return Choice(value, start, end)
+    if not value.strip():
+        return Choice(None, start, end)
     plain = undress(value)
     if choice := read_choice(value, plain, 0, options):
         return Choice(choice.letter, start + choice.start, start + choice.end)
-    if inside := verdicts.labelled_verdicts(value, plain, options, verdicts.ENGLISH):
-        return Choice(inside[-1].choice.letter, start + inside[-1].choice.start, start + inside[-1].choice.end)
+    if inside := verdicts.find_verdicts(value, plain, options):
+        return Choice(
+            inside[-1].choice.letter, start + inside[-1].choice.start, start + inside[-1].choice.end
+        )
     return None
 
 
@@ -135,11 +146,11 @@ def _are_probabilities(text: str, fields: dict[str, list[Field]], options: Optio
 def _outermost(
     text: str, answers: list[Field], stated: list[Field], options: Options
 ) -> tuple[list[Field], list[Field]]:
-    """Keep the fields of the last answer's own object: not a draft's, an alternative's or the next question's."""
+    """Keep the fields of the last answer's object: not a draft's, a rival's or the next question's."""
     end = own_end(text, min(answers + stated)[2], options)
     places = _places(text, [key for key, _, _ in answers + stated if key < end])
     answers, stated = (_shallowest(some, places) for some in (answers, stated))
-    if len(answers) > 1 and places[answers[-1][0]][0] > 1:
+    if len(answers) > 1 and places[answers[-1][0]][0] > 1 and len({text[a:b] for _, a, b in answers}) > 1:
         return [], []  # one entry per option, and none is the answer
     if not answers:
         return [], stated if len({places[key] for key, _, _ in stated}) == 1 else []
@@ -163,9 +174,9 @@ def _places(text: str, keys: list[int]) -> dict[int, tuple[int, int]]:
     opened: list[int] = []
     for key in sorted(keys):
         for token in _STRUCTURE.finditer(text, position, key):
-            if token[0] == "{":
+            if token[0] in "{[":
                 opened.append(token.start())
-            elif token[0] == "}" and opened:
+            elif token[0] in "}]" and opened:
                 opened.pop()
         places[key], position = (len(opened), opened[-1] if opened else 0), key
     return places

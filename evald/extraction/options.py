@@ -22,7 +22,9 @@ _OPTIONAL_WORDS = frozenset(
     """do perform start begin initiate administer give prescribe order obtain arrange recommend use program
     therapy treatment test infection disease syndrome muscle patient""".split()  # noqa: SIM905
 )
-_NEGATIONS = frozenset({"no", "not", "never", "cannot", "neither", "nor", "without", "unlikely", "t", "avoid"})
+_NEGATIONS = frozenset(
+    {"no", "not", "never", "cannot", "neither", "nor", "without", "unlikely", "t", "avoid"}
+)
 # As options, these are named only where they stand alone.
 _EVERYDAY = frozenset({"yes", "no", "maybe", "true", "false", "none", "both", "all", "neither", "normal"})
 _ALONE = pattern(r" *+(?:$|[^\w ]|because|since|as\b)")
@@ -32,7 +34,9 @@ _ANOTHER = pattern(r" *+(?:,? *+(?:and|or)\b|[,/&])")
 def words_of(plain: str) -> list[str]:
     """Split undressed text into words, with plural endings and a leading article dropped."""
     words = [
-        word[:-1] if len(word) > 3 and word[-1] == "s" else word for word in _WORD.findall(plain) if word != "the"
+        word[:-1] if len(word) > 3 and word[-1] == "s" else word
+        for word in _WORD.findall(plain)
+        if word != "the"
     ]
     return words[1:] if len(words) > 1 and words[0] in ("a", "an") else words
 
@@ -144,7 +148,9 @@ class Options:
     def _rewords(self, letter: str, own: list[str], present: set[str]) -> bool:
         needed = set(own) - _SMALL_WORDS - _OPTIONAL_WORDS
         missing = needed - present
-        if not any(len(word) > 3 for word in needed) or len(missing) > (len(needed) - 2) // 4 * (len(needed) > 5):
+        if not any(len(word) > 3 for word in needed) or len(missing) > (len(needed) - 2) // 4 * (
+            len(needed) > 5
+        ):
             return False
         if any(word in _NEGATIONS or word[-1].isdigit() for word in missing):
             return False

@@ -12,6 +12,7 @@ _DRESS = '*_`"${}#'
 _WIDE = {
     **dict.fromkeys("“”„«»「」\u00a0\u202f\u2009\u3000\u200b\ufeff", " "),
     **dict(zip("：（）【】，％／．’–−‑～", ":()[],%/.'---~", strict=True)),
+    **dict(zip("ａｂｃｄｅ", "abcde", strict=True)),
 }
 _LATEX = pattern(r"\\(?:text(?:bf|it|rm|sf|tt)?|math(?:bf|rm|it|sf)|bf|q?quad|left|right|n(?![e])|(?![a-z]))")
 _LATEX_GAP = pattern(r"\\[][(),;! ]")
@@ -64,10 +65,17 @@ def find_all(plain: str, words: Iterable[str]) -> list[int]:
     return sorted(found)
 
 
+def skip(plain: str, at: int, characters: str) -> int:
+    """Return the first offset from `at` that holds none of the characters."""
+    stretch = plain[at : at + REACH]
+    return at + len(stretch) - len(stretch.lstrip(characters))
+
+
 def sentence_start(plain: str, at: int) -> int:
     """Return where the sentence that holds offset `at` begins."""
     floor = at - REACH if at > REACH else 0
     floor = plain.rfind("\n", floor, at) + 1 or floor
+    floor = max(plain.rfind("? ", floor, at) + 2, floor) if plain.find("? ", floor, at) > 0 else floor
     while (stop := plain.rfind(". ", floor, at)) > floor:
         if _SENTENCE_END.match(plain, stop):
             return stop + 2

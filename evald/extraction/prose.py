@@ -1,11 +1,11 @@
 """Settle which of a free-text reply's verdicts and confidences are its final ones."""
 
-
-from evald.extraction import confidence, verdicts
+from evald.extraction import confidence, implied, verdicts
 from evald.extraction.amounts import Amount, Bounds
 from evald.extraction.choices import Choice
+from evald.extraction.conclusions import is_finished, text_verdict
 from evald.extraction.confidence import Standing, Statement
-from evald.extraction.mentions import is_finished, letter_verdicts, text_verdict
+from evald.extraction.mentions import letter_verdicts
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import undress
@@ -14,37 +14,33 @@ from evald.extraction.verdicts import Rank, Verdict
 
 Reading = tuple[Choice | None, Amount | None]
 
-# What is left at the end of a cut-off reply when the last letter or number may have been going on.
-_MAY_GO_ON = pattern(r"(?<=\d)[.,]?[ /(~-]*+(?:o|ou|out|out o|out of|t|to|or)? *+|(?<=[a-z]),? *+(?:or?|an?d?)? *+")
+# What is left at the end of a cut-off reply when its last letter or number may have been going on.
+_MAY_GO_ON = pattern(
+    r"(?<=\d)[.,]?[ /(~-]*+(?:o|ou|out|out o|out of|t|to|or)? *+|(?<=[a-z]),? ?(?:or?|an?d?)? ?"
+)
+_MUSING = pattern(r"[.\n] *+(?:but|or|now|so,? (?:i|we))\b|\?")
+_OPTION_LINE = pattern(r"(?m)^[ (>•-]*+(?:option +\(?)?([a-z]) *+[).:]")
 
 
 def read_prose(text: str, options: Options, bounds: Bounds, cut_off: bool) -> Reading:
     """Return the final choice and confidence of a reply that is not JSON."""
     plain = undress(text)
-    found = verdicts.labelled_verdicts(text, plain, options, verdicts.ENGLISH)
-    if not found or found[-1].rank < Rank.STATED:
-        found += verdicts.labelled_verdicts(text, plain, options, verdicts.OTHERS)
-        found.sort(key=_position)
-    if opening := verdicts.opening_verdict(text, plain, options):
-        found.insert(0, opening)
+    found = verdicts.find_verdicts(text, plain, options)
     if found and (end := own_end(text, found[0].choice.end, options)) < len(text):
-        text, plain, cut_off = text[:end], plain[:end] + "\n", cut_off and doubts(plain, found[-1].choice.end, end)
+        text, plain = text[:end] + "\n", plain[:end] + "\n"
         found = [verdict for verdict in found if verdict.choice.start < end]
-        text += "\n"
     if cut_off:
-        return _read_cut_off(text, plain, found, options, bounds)
+        return _read_cut_off(plain, found, options, bounds)
     found = _with_mentions(text, plain, found, options)
     final = _final_verdict(plain, found)
-    if final is None and options.texts and not any(verdict.rank > Rank.MENTIONED for verdict in found):
-        final = text_verdict(text, plain, options)
-    if stated := _statements(plain, final, options, bounds):
-        return final and final.choice, _final_amount(plain, stated, final, found)
-    shares = confidence.option_shares(plain, options, bounds)
-    return final and final.choice, shares.get(final.choice.letter or "") if final else None
-
-
-def _position(verdict: Verdict) -> int:
-    return verdict.choice.start
+    if final is None and options.texts and all(verdict.rank <= Rank.SUPPOSED for verdict in found):
+        final = text_verdict(text, plain, options, brief=not found)
+    stated = _statements(plain, final, options, bounds)
+    if final and (not stated or stated[-1].standing == Standing.IMPLIED):
+        shares = implied.option_shares(plain, options, bounds)
+        if share := shares.get(final.choice.letter or ""):
+            return final.choice, share
+    return final.choice if final else None, _final_amount(plain, stated, final, found)
 
 
 def _with_mentions(text: str, plain: str, found: list[Verdict], options: Options) -> list[Verdict]:
@@ -54,51 +50,60 @@ def _with_mentions(text: str, plain: str, found: list[Verdict], options: Options
         since = found[-1].choice.end
         if plain.find("answer", since) < 0 and not doubts(plain, since, len(plain)):
             return found
-    known = set(map(_position, found))
-    more = [one for one in letter_verdicts(text, plain, since, options) if _position(one) not in known]
-    return sorted(found + more, key=_position)
+    known = set(map(verdicts.position, found))
+    more = [one for one in letter_verdicts(text, plain, since, options) if one.choice.start not in known]
+    return sorted(found + more, key=verdicts.position)
 
 
 def _final_verdict(plain: str, found: list[Verdict]) -> Verdict | None:
-    if len(found) == 1 and found[0].rank > Rank.MENTIONED:
-        return found[0]
-    final, since, doubted = None, 0, False
-    for verdict in found:
-        if final and verdict.rank < final.rank:
-            doubted = doubted or doubts(plain, since, verdict.choice.start)
-            if doubted and verdict.rank >= Rank.AFFIRMED:
-                final, doubted = Verdict(verdict.choice, max(verdict.rank, Rank.CHOSEN)), False
-        else:
-            final, doubted = verdict, False
-        since = verdict.choice.end
-    if final is None or final.rank >= Rank.CHOSEN:
-        return final
-    # Weak evidence counts only where it all agrees and the reply came to an end.
-    agreed = len({verdict.choice.letter for verdict in found if verdict.rank == final.rank}) == 1
-    brief = len(plain) - final.choice.end < 100 and final.choice.letter != "A"
-    return final if agreed and (is_finished(plain) or brief or len(plain) - final.choice.end < 3) else None
+    if not found:
+        return None
+    final, doubted = found[0], False
+    for index in range(1, len(found)):
+        verdict = found[index]
+        if verdict.rank < final.rank:
+            doubted = doubted or doubts(plain, found[index - 1].choice.end, verdict.choice.start)
+            if not doubted or verdict.rank < Rank.AFFIRMED:
+                continue
+            verdict = Verdict(verdict.choice, max(verdict.rank, Rank.CHOSEN))
+        final, doubted = verdict, False
+    return final if final.rank >= Rank.CHOSEN or _is_enough(plain, found, final) else None
+
+
+def _is_enough(plain: str, found: list[Verdict], final: Verdict) -> bool:
+    """Weak evidence counts where it all agrees, or follows a list of the options, and nothing was cut off."""
+    peers = [verdict.choice for verdict in found if verdict.rank == final.rank]
+    listed = "".join(plain[choice.start] for choice in peers[:-1])
+    after_list = len(listed) > 2 and "abcdefghij".startswith(listed) and plain[final.choice.start] in listed
+    if len({choice.letter for choice in peers}) > 1 and not after_list:
+        return False
+    rest = len(plain) - final.choice.end
+    return (
+        is_finished(plain) or final.rank == Rank.AFFIRMED or rest < (3 if final.choice.letter == "A" else 100)
+    )
 
 
 def _statements(plain: str, final: Verdict | None, options: Options, bounds: Bounds) -> list[Statement]:
     stated = confidence.keyword_statements(plain, bounds, confidence.ENGLISH)
-    wanted = final and (not stated or "confi" in final.label)
-    trailing = confidence.trailing_statement(plain, final, options, bounds) if final and wanted else None
+    trailing = None
+    if final and (not stated or "confi" in final.label):
+        trailing = implied.trailing_statement(plain, final, options, bounds)
     if trailing and trailing.standing == Standing.LABELLED:
         return sorted([*stated, trailing], key=lambda statement: statement.amount.start)
     return (
         stated
         or confidence.keyword_statements(plain, bounds, confidence.OTHERS)
-        or ([trailing] if trailing else confidence.rating_statements(plain, bounds))
+        or ([trailing] if trailing else implied.rating_statements(plain, bounds))
     )
 
 
 def _final_amount(
     plain: str, stated: list[Statement], final: Verdict | None, found: list[Verdict]
 ) -> Amount | None:
-    letter = final.choice.letter if final else None
-    if len(stated) == 1 and len(found) < 2 and stated[0].about is None:
+    if len(stated) == 1 and len(found) < 2 and not (final and stated[0].about):
         return stated[0].amount
-    stated = [one for one in stated if one.about == letter and letter] or [one for one in stated if not one.about]
+    letter = final.choice.letter if final else None
+    stated = [one for one in _assigned_to_options(plain, stated) if one.about in (letter, None)]
     if not stated:
         return None
     best, since = stated[0], stated[0].amount.end
@@ -106,43 +111,48 @@ def _final_amount(
         if statement.standing >= best.standing or doubts(plain, since, statement.amount.start):
             best = statement
         since = statement.amount.end
-    if final is None:
-        return best.amount
-    withdrawn = [one for one in found if one.rank >= Rank.CHOSEN and one.choice.letter != letter]
-    withdrawn = [one for one in withdrawn if one.choice.start < final.choice.start]
-    if withdrawn and _belongs_to(plain, best.amount, withdrawn[-1].choice, final.choice):
-        return None
-    if not withdrawn and _one_per_option(plain, stated, best):
-        return None
-    return best.amount
+    return None if final and not best.about and _was_withdrawn(best.amount, final, found) else best.amount
 
 
-def _belongs_to(plain: str, amount: Amount, withdrawn: Choice, final: Choice) -> bool:
+def _assigned_to_options(plain: str, stated: list[Statement]) -> list[Statement]:
+    """In a walk through the options that rates each in turn, tie each confidence to its option."""
+    assigned, since = [], 0
+    for one in stated if len(stated) > 1 else ():
+        entries = list(_OPTION_LINE.finditer(plain, since, one.amount.start))
+        own = len(entries) == 1 and "answer" not in plain[entries[0].end() : one.amount.start]
+        assigned.append(Statement(one.amount, one.standing, entries[0][1].upper()) if own else one)
+        since = one.amount.end
+    return assigned if len({one.about for one in assigned} - {None}) > 1 else stated
+
+
+def _was_withdrawn(amount: Amount, final: Verdict, found: list[Verdict]) -> bool:
     """Tell whether a confidence was stated for an answer that the model then took back."""
-    if amount.start > final.start:
+    if amount.start > final.choice.start:
         return False
-    return amount.start < withdrawn.start or amount.start - withdrawn.end < final.start - amount.end
-
-
-_OPTION_LINE = pattern(r"\n[ (>•-]*+(?:option +\(?)?[a-z] *+[).:]")
-
-
-def _one_per_option(plain: str, stated: list[Statement], best: Statement) -> bool:
-    """Tell whether the last confidence only closes a list that rates each option in turn."""
-    if len(stated) < 2 or best is not stated[-1] or best.about or stated[-2].amount.value == best.amount.value:
+    earlier = [
+        one.choice for one in found if one.rank >= Rank.OPENING and one.choice.start <= final.choice.start
+    ]
+    others = [choice for choice in earlier if choice.letter != final.choice.letter]
+    if not others:
         return False
-    start, end = stated[-2].amount.end, best.amount.start
-    return bool(_OPTION_LINE.search(plain, start, end)) and "answer" not in plain[start:end]
+    renewed = next((choice for choice in earlier if choice.start > others[-1].start), final.choice)
+    return amount.start - others[-1].end < renewed.start - amount.end
 
 
-def _read_cut_off(text: str, plain: str, found: list[Verdict], options: Options, bounds: Bounds) -> Reading:
+def _read_cut_off(plain: str, found: list[Verdict], options: Options, bounds: Bounds) -> Reading:
     """Read only a labelled verdict after which the model did not go back to thinking."""
+    if found and _MAY_GO_ON.fullmatch(plain, found[-1].choice.end):
+        *found, torn = found
+        if found and found[-1].choice.letter != torn.choice.letter:
+            return None, None
     final = _final_verdict(plain, found)
-    if not final or not final.headed or doubts(plain, final.choice.end, len(plain)):
+    if not final or doubts(plain, final.choice.end, len(plain)):
         return None, None
-    if _MAY_GO_ON.fullmatch(plain, final.choice.end) and not text[final.choice.end :].startswith(("*", "}")):
+    headed = [one for one in found if one.headed and one.choice.letter == final.choice.letter]
+    if not headed or (headed[0].choice.start > 40 and _MUSING.search(plain, final.choice.end)):
         return None, None
     if final.rank == Rank.OPENING and final.choice.letter == "A" and "confiden" not in plain:
         return None, None  # as likely the first entry of a walk through the options
-    stated = [one for one in _statements(plain, final, options, bounds) if not _MAY_GO_ON.fullmatch(plain, one.amount.end)]
-    return final.choice, _final_amount(plain, stated, final, found) if stated else None
+    stated = _statements(plain, final, options, bounds)
+    whole = [one for one in stated if not _MAY_GO_ON.fullmatch(plain, one.amount.end)]
+    return final.choice, _final_amount(plain, whole, final, found)

@@ -27,13 +27,13 @@ _MARKS = {
     "◁": pattern(r"◁(?:(?P<open_think>think▷)|(?P<close_think>/think▷))"),
 }
 
-# Reasoning marked by plain words, which count only at the very start: (opening, closing).
-_PREAMBLES = (
-    ("analysis", "assistantfinal"),
-    ("## Thinking\n", "## Final Response"),
-    ("Thinking...\n", "...done thinking."),
+# Reasoning marked by plain words, which count only at the very start. One closing for each group.
+_PREAMBLE = pattern(r"\s{0,8}+(?:(analysis(?=[A-Z]))|(#{1,3} Thinking\n)|(Thinking\.\.\.\n))")
+_PREAMBLE_ENDS = (
+    pattern(r"assistantfinal|\Z"),
+    pattern(r"\n#{1,3} Final Response|\n(?=#{1,3} (?:Final )?(?:Answer|Response))|\Z"),
+    pattern(r"\.\.\.done thinking\.|\Z"),
 )
-_PREAMBLE = pattern(r"\s{0,8}(?:(analysis(?=[A-Z]))|(## Thinking\n)|(Thinking\.\.\.\n))")
 _JSON = msgspec.json.Decoder(msgspec.Raw)
 
 
@@ -67,10 +67,9 @@ def reasoning_blocks(text: str) -> list[tuple[Span, Span]]:
     for first, mark in _MARKS.items():
         if first in text:
             marks += mark.finditer(text, text.find(first))
-    if preamble := _PREAMBLE.match(text):
-        closing = _PREAMBLES[(preamble.lastindex or 1) - 1][1]
-        inside, found, _ = text.partition(closing)
-        return [((0, len(inside) + len(found)), (preamble.end(), len(inside)))]
+    preamble = _PREAMBLE.match(text)
+    if preamble and (closing := _PREAMBLE_ENDS[(preamble.lastindex or 1) - 1].search(text, preamble.end())):
+        return [((0, closing.end()), (preamble.end(), closing.start()))]
     if not marks or _is_json(text):
         return []
     return _pair(iter(sorted(marks, key=re.Match.start)), len(text))

@@ -6,10 +6,15 @@ from evald.errors import InputError
 from evald.extraction.amounts import Bounds
 from evald.extraction.fields import find_fields, read_fields
 from evald.extraction.options import Options, OptionsLike
+from evald.extraction.patterns import pattern
+from evald.extraction.plain import undress
 from evald.extraction.prose import Reading, read_prose
 from evald.extraction.reasoning import Span, without_reasoning
 from evald.extraction.scales import BOUNDS, Scale
 from evald.extraction.turns import doubts, own_end
+from evald.extraction.verdicts import find_verdicts
+
+_OPENS_OBJECT = pattern(r"\s*+(?:```\w*+\s*+)?\[?\s*+\{")
 
 
 class Extraction(msgspec.Struct, frozen=True, gc=False):
@@ -46,28 +51,40 @@ def extract(text: str, options: OptionsLike, scale: Scale = "0-10", *, cut_off: 
 
 def _read(text: str, options: Options, bounds: Bounds, cut_off: bool) -> Reading:
     fields = find_fields(text) if "{" in text or '"' in text else None
-    if not fields:
-        return read_prose(text, options, bounds, cut_off)
-    choice, amount = read_fields(text, fields, options, bounds, cut_off)
+    choice, amount = read_fields(text, fields, options, bounds, cut_off) if fields else (None, None)
     if not (choice or amount):
-        return read_prose(text, options, bounds, cut_off)
+        inside_object = cut_off and _OPENS_OBJECT.match(text)
+        return (None, None) if inside_object else read_prose(text, options, bounds, cut_off)
     end = max(choice.end if choice else 0, amount.end if amount else 0)
     if choice and amount and len(text) - end < 12 and not cut_off:
         return choice, amount
-    # Prose after the object may take it back.
-    close = text.rfind("}", end, own_end(text, end, options)) + 1
-    after = text[close : own_end(text, close, options)] if close else ""
+    stop = own_end(text, end, options)
+    close = text.rfind("}", end, stop) + 1 or stop
     if cut_off:
-        mid_sentence = text[: max(text.find("{"), 0)].rpartition("\n")[2].strip(" `")
-        unsettled = mid_sentence not in ("", "json") or doubts(after.lower(), 0, len(after))
-        return (None, None) if unsettled else (choice, amount)
-    if len(after) > 8:
-        later = read_prose(" " * close + "\n"[: 0] + after, options, bounds, cut_off)
-        if choice and later[0] and later[0].letter != choice.letter and doubts(after.lower(), 0, len(after)):
-            return later
-    if choice and amount:
-        return choice, amount
-    if not choice or "onfiden" in text:
-        in_prose = read_prose(text, options, bounds, cut_off)
-        return choice or in_prose[0], amount or (None if "confidence" in fields else in_prose[1])
-    return choice, amount
+        return (choice, amount) if _is_settled(text, close, stop) else (None, None)
+    later = (
+        read_prose(" " * close + text[close:stop], options, bounds, False)
+        if stop - close > 8
+        else (None, None)
+    )
+    if choice and later[0] and later[0].letter != choice.letter and _takes_back(text[close:stop], options):
+        return later
+    if choice and (amount or (fields and "confidence" in fields)):
+        return choice, amount or later[1]
+    in_prose = read_prose(text, options, bounds, False)
+    return choice or in_prose[0], amount or in_prose[1]
+
+
+def _is_settled(text: str, close: int, stop: int) -> bool:
+    """Tell an object that is the reply from one that the model only drafts while it thinks."""
+    before = text[: max(text.find("{"), 0)]
+    lead = before.rpartition("\n")[2].strip(" `[")
+    introduced = lead in ("", "json") or (lead.endswith(":") and len(before) < 80)
+    return introduced and not doubts(undress(text[close:stop]), 0, stop - close)
+
+
+def _takes_back(after: str, options: Options) -> bool:
+    plain = undress(after)
+    return doubts(plain, 0, len(plain)) or any(
+        one.headed and one.label for one in find_verdicts(after, plain, options)
+    )

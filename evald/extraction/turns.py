@@ -1,12 +1,12 @@
 """Where a reply stops being about its question, and where it goes back on what it said."""
 
-
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, undress
 
 _RUN_ON = pattern(
-    r"\n[ *#>]{0,12}+(?i:(?:(?:next|new|another) )?(?:question|q|pregunta|frage|problem|问题) ?\d{0,3}[ *]{0,3}[:：]"
+    r"\n[ *#>]{0,12}+(?i:(?:(?:next|new|another) )?(?:question|q|pregunta|frage|problem"
+    r"|问题) ?\d{0,3}[ *]{0,3}[:：]"
     r"|(?:question|q) ?\d{1,3}\b|(?:user|human|instruction)[ *]{0,3}[:\n]|the following are multiple"
     r"|the answers are|(?:here is|here's|now for) (?:another|the next) question)"
     r"|\n\(?A[.)] (?P<listed>[^\n]{1,300}+)\n\(?B[.)] [^\n]{1,300}+\n\(?C[.)] "
@@ -15,14 +15,27 @@ _END_OF_TURN = pattern(r"<(?:\|(?:im_end|im_start|eot_id|endoftext|user)\||end_o
 _REMARK = pattern(r"correct|wrong|true|false|\bno[tn]?\b|likely|\b(?:is|are|would)\b|[:—]| - |\d ?%")
 
 _DOUBT_WORDS = (
-    *("wait", "hmm", "actually", "second thought", "reconsider", "rethink", "correction", "let me", "hold on"),
+    *(
+        "wait",
+        "hmm",
+        "actually",
+        "second thought",
+        "reconsider",
+        "rethink",
+        "correction",
+        "let me",
+        "hold on",
+    ),
     *("reflection", "revis", "chang", "mistake", "alternatively", "maybe", "sorry", "re-"),
 )
 _DOUBT = pattern(
-    r"(?:^|[.!?\n,:;(—-]|\b(?:but|oh|no|ok|okay|so)\b) *+(?:wait\b(?! for| until| \d| and)|hmm|hold on|actually\b"
+    r"(?:^|[.!?\n,:;(—-]|\b(?:but|oh|no|ok|okay|so)\b) *+"
+    r"(?:wait\b(?! for| until| \d| and)|hmm|hold on|actually\b"
     r"|correction\b *+[:,\n-]|alternatively, (?:maybe|perhaps)|sorry\b|maybe (?:i|it|the answer)\b)"
-    r"|second thought|(?:on|after) (?:further )?reflection|\b(?:on|after|to|me|i|must|should|let's) re(?:consider|think|-)"
-    r"|let me (?:think|check|double|verify|re|correct|go)|(?:chang|revis)\w* (?:my|the) (?:answer|mind|choice)"
+    r"|second thought|(?:on|after) (?:further )?reflection"
+    r"|\b(?:on|after|to|me|i|must|should|let's) re(?:consider|think|-)"
+    r"|let me (?:think|check|double|verify|re|correct|go)"
+    r"|(?:chang|revis)\w* (?:my|the) (?:answer|mind|choice)"
     r"|(?:my|made a) mistake"
 )
 

@@ -36,25 +36,48 @@ ENGLISH = ("answer", "boxed")
 OTHERS = (
     *("respuesta", "resposta", "réponse", "reponse", "antwort", "antwoord", "risposta", "odpowiedź", "cevap"),
     *("jawaban", "ответ", "答案", "回答", "正解", "答え", "정답", "الإجابة", "उत्तर"),
-    *("option", "choice", "opción", "alternativa", "decision", "conclusion", "verdict", "selection"),
+)
+# Labels that may give the answer, or may head something else.
+LOOSE = (
+    "option",
+    "choice",
+    "letter",
+    "opción",
+    "alternativa",
+    "decision",
+    "conclusion",
+    "verdict",
+    "selection",
 )
 
 _LABEL = pattern(
-    rf"boxed|(?:{'|'.join((ENGLISH[0], *OTHERS))})(?:s|\(s\))?"
-    r"(?: *+(?:(?:choice|option|letter|selected|chosen|here|final[e]?|correc?t[ae]|corretta|elegida|therefore|then"
-    r"|(?:más|mais) \w++|(?:to|for) (?:this|the|your) (?:\w++ )?(?:question|case|problem)|in this (?:case|scenario)"
-    r"|(?:and|&|with|,|/|y) *+(?:confi\w++|justification|explanation|rationale)(?: level| score)?)\b|\([^()\n]{1,40}\)))*+"
-    r"[ '\]]*+(?:(?P<mark>[:=|—→]|-(?![a-z])|(?=\n))|,? *+(?P<verb>(?:is|are|remains|es|est|ist|lautet|é|è|sería|seria"
-    r"|(?:would|should|must|will|has to|(?:seems|appears) to)(?: \w++)?? be|to(?= +\(?[a-z]\b))\b|应该?[是为]|[是为為は은]))"
+    rf"boxed|(?:{'|'.join((ENGLISH[0], *OTHERS, *LOOSE))})(?:s|\(s\))?"
+    r"(?:,? *+(?:(?:choice|option|letter|selected|chosen|here|final[e]?|correc?t[ae]|corretta|elegida"
+    r"|therefore|then"
+    r"|(?:más|mais) \w++|(?:to|for) (?:this|the|your) (?:\w++ )?(?:question|case|problem)"
+    r"|in this (?:case|scenario)"
+    r"|(?:and|&|with|,|/|y) *+(?:confi\w++|justification|explanation|rationale)(?: level| score)?)\b"
+    r"|\([^()\n]{1,40}\)))*+"
+    r"[ ']*+(?:(?P<mark>[:=|—→\]]|-(?![a-z])|(?=\n))"
+    r"|,? *+(?P<verb>(?:is|are|remains|es|est|ist|lautet|é(?: a(?= [a-e]\b))?|è|sería|seria"
+    r"|(?:would|should|must|will|has to|(?:seems|appears) to)(?: \w++)?? be|to(?= +\(?[a-z]\b))\b"
+    r"|应该?[是为]|[是为為は은]))"
 )
 # What comes before the keyword can show that the answer is not the model's own.
 _DISOWNED = pattern(
-    r"(?:\b(?:incorrect|wrong|tempting|other|another|alternative|second|second.best|next.best|runner.up|previous"
+    r"(?:\b(?:incorrect|wrong|tempting|other|another|alternative|second|second.best|next.best"
+    r"|runner.up|previous"
     r"|initial|original|first|possible|sample|example|each|eliminated?|if the|whether the)(?: correct)? *+$"
     r"|\b(?:not|n't|never) (?:think|believe|mean|say|sure)\b[^,;:]*$|\b(?:e\.g\.|for example|format:?)\W*+$"
-    r"|\b(?:initially|at first|tempt\w++ to|(?:might|may|could) (?:think|say|assume|argue))\b(?:(?!\bbut\b)[^;:])*$)"
+    r"|\b(?:initially|at first|tempt\w++ to|(?:might|may|could) (?:think|say|assume|argue))\b"
+    r"(?:(?!\bbut\b)[^;:])*$)"
 )
-_SUPPOSING = pattern(r"\b(?:if|unless|otherwise|suppose|had (?:the|he|she|it))\b(?! i (?:had|have|must|were))")
+_SUPPOSING = pattern(
+    r"\b(?:if|unless|otherwise|suppose|had (?:the|he|she|it))\b(?! i (?:had|have|must|were))"
+)
+_DECISIVE = pattern(
+    r"\b(?:best|correct|right|final|my|selected|chosen|preferred|most \w+|la|a|mejor)(?: \w+)?$"
+)
 _PLAIN_LEADS = frozenset({"", "final", "the", "the final", "correct", "the correct", "the best", "my"})
 DENIED = pattern(
     r"[ )\].:,—-]*+(?:(?:is|are|would be|seems) (?:also |therefore )?(?:incorrect|wrong|not\b|false|unlikely"
@@ -63,16 +86,33 @@ DENIED = pattern(
 _OPENING = pattern(rf"[\s(\[>'-]*+(?:{OPTION_WORD} *+\(?)?")
 _SET_APART = pattern(r"[a-z](?: *+(?:[)\].:,;(—\n]|- |$)|  )")
 _NEXT_ENTRY = pattern(rf"\n[ (\[>•-]*+(?:\d\. *+)?(?:{OPTION_WORD} *+\(?)?([a-z]) *+[)\].:]")
-_EXPLANATION = pattern(r"confiden|explanation|justification|rationale|reasoning|why\b|other (?:option|choice)")
+_EXPLANATION = pattern(
+    r"confiden|explanation|justification|rationale|reasoning|why\b|other (?:option|choice)"
+)
 
 
-def labelled_verdicts(text: str, plain: str, options: Options, words: tuple[str, ...]) -> list[Verdict]:
-    """Return the verdicts that follow one of the keywords, in order."""
+def position(verdict: Verdict) -> int:
+    """Return the offset by which verdicts are put in order."""
+    return verdict.choice.start
+
+
+def find_verdicts(text: str, plain: str, options: Options) -> list[Verdict]:
+    """Return the labelled verdicts and the opening letter, in order."""
+    found = _labelled(text, plain, options, ENGLISH)
+    if not found or found[-1].rank < Rank.STATED:
+        found = sorted(found + _labelled(text, plain, options, OTHERS + LOOSE), key=position)
+    opening = _opening(text, plain, options)
+    return [opening, *found] if opening else found
+
+
+def _labelled(text: str, plain: str, options: Options, words: tuple[str, ...]) -> list[Verdict]:
     verdicts: list[Verdict] = []
     for at in find_all(plain, words):
         if verdicts and at < verdicts[-1].choice.start:
             continue
-        if (label := _LABEL.match(plain, at, at + REACH)) and (found := _verdict(text, plain, label, options)):
+        if (label := _LABEL.match(plain, at, at + REACH)) and (
+            found := _verdict(text, plain, label, options)
+        ):
             verdicts.append(found)
     return verdicts
 
@@ -98,10 +138,19 @@ def _verdict(text: str, plain: str, label: re.Match[str], options: Options) -> V
         return Verdict(choice, Rank.SUPPOSED)
     headed = not label["verb"] and (len(lead) < 20 or not unusual)
     rank = Rank.STATED if choice.by_letter or headed else Rank.CHOSEN
+    if not in_english and plain.startswith(LOOSE, at):
+        # "Conclusion: option A is too weak" and "one option is aspirin" choose nothing.
+        if not (_DECISIVE.search(lead) or (headed and _stands_alone(plain, choice))):
+            return None
+        rank = Rank.STATED if headed else Rank.CHOSEN
     return Verdict(choice, rank, label[0], headed or not plain[: min(begin, REACH)].strip())
 
 
-def opening_verdict(text: str, plain: str, options: Options) -> Verdict | None:
+def _stands_alone(plain: str, choice: Choice) -> bool:
+    return bool(_SET_APART.match(plain, choice.end - 1, choice.end + REACH)) or not choice.by_letter
+
+
+def _opening(text: str, plain: str, options: Options) -> Verdict | None:
     """Return the letter that opens the reply, unless it opens a walk through the options."""
     lead = _OPENING.match(plain, 0, REACH)
     at = lead.end() if lead else 0
@@ -115,6 +164,10 @@ def opening_verdict(text: str, plain: str, options: Options) -> Verdict | None:
 def opens_list(plain: str, choice: Choice) -> bool:
     """Tell whether a choice that starts a line is only the first entry of a list of options."""
     entry = _NEXT_ENTRY.search(plain, choice.end, choice.end + 4 * REACH)
-    if not entry or entry[1].upper() == choice.letter or _EXPLANATION.search(plain, choice.end, entry.start()):
+    if (
+        not entry
+        or entry[1].upper() == choice.letter
+        or _EXPLANATION.search(plain, choice.end, entry.start())
+    ):
         return False
     return choice.letter == "A" or "\n" not in plain[choice.end : entry.start()]
