@@ -9,17 +9,20 @@ from evald.extraction.plain import REACH
 
 Bounds = tuple[int, int]
 
-_UNITS = "zero one two three four five six seven eight nine ten"
+# The scales of a number per option, which its sum gives away.
+SHARES = ((0, 1), (0, 100))
+
+UNITS = "zero one two three four five six seven eight nine ten"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLED = {
-    **{word: value for value, word in enumerate(_UNITS.split())},
+    **{word: value for value, word in enumerate(UNITS.split())},
     **{word: 20 + 10 * index for index, word in enumerate(_TENS.split())},
     "hundred": 100,
 }
 _NUMBER = (
     r"(?:\d{1,3}(?:\.\d{1,17}|,\d\d?(?!\d))?|\.\d{1,17}|(?:one |a )?hundred\b"
     rf"|(?:{_TENS.replace(' ', '|')})(?:[ -][a-z]{{3,5}}(?<=one|two|ree|our|ive|six|ven|ght|ine))?\b"
-    rf"|(?:{_UNITS.replace(' ', '|')})\b)"
+    rf"|(?:{UNITS.replace(' ', '|')})\b(?: point five)?)(?: and a half)?"
 )
 _PERCENT = r"%|per ?cent\b|por ?c[ie]+nto|pour ?cent|prozent"
 _OUT_OF = r"/|(?:points? +)?(?:out +of(?: a possible)?|of|over|sobre|de|sur|von|su|em|van|из|分?,? ?\(?满分)"
@@ -45,7 +48,7 @@ _DIGITS = pattern(r"[\d.]+|zero|one|ten")
 
 # What may follow a bare number. Any other word is taken for a unit, as in "25 mg" or "3 findings".
 _BARE_END = pattern(
-    r"分|  | *+(?:$|[\n;|)\](\[!'—。、<]|[,.:](?!\d)|-(?![\da-z])|[^\x00-\u25ff]"
+    r"分|  | *+(?:$|[\n;|)\](\[!'—。、<>±]|/[/>]|[,.:](?!\d)|-(?![\da-z])|[^\x00-\u25ff]"
     r"|(?:because|since|as|given|based|due|for|in|on|that|with|but|and|so|which|here|overall"
     r"|considering|i|this"
     r"|the|my|very|high|moderate|low|answer|justification|explanation|reasoning|rationale|porque|car|weil"
@@ -111,6 +114,9 @@ def _share(first: str, second: str | None, bounds: Bounds, bare: bool) -> float 
 
 
 def _number(spelling: str) -> float:
+    for half in (" and a half", " point five"):
+        if spelling.endswith(half):
+            return _number(spelling.removesuffix(half)) + 0.5
     if not spelling[0].isalpha():
         return float(spelling.replace(",", "."))
     return min(sum(_SPELLED.get(word, 0) for word in spelling.replace("-", " ").split()), 100)

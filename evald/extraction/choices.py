@@ -15,12 +15,14 @@ OPTION_WORD = (
 _FILLER = pattern(
     r"(?:[\s:(\['=>|—•✅👉→-]++|\\?boxed|(?:most |very )?(?:likely|probably)\b"
     r"|(?:clearly|therefore|thus|indeed"
-    rf"|definitely|actually|still|then|in fact|now)\b,?|(?:the |la |l'|a |die )?{OPTION_WORD}(?![a-z])"
+    rf"|definitely|actually|i (?:think|believe)|still|then|in fact|now)\b,?"
+    rf"|(?:the |la |l'|a |die )?{OPTION_WORD}(?![a-z])"
     rf"|la (?=[a-z]\b))*+"
 )
-_LETTER = pattern(r"([a-z])(?![a-zà-ÿ]|'[a-z]|\.[a-z]\.|-[a-z]{2}|\+)(\d*+)( *+[)\].:,;—'-]*+ *+)")
+_LETTER = pattern(r"([a-z])(?![a-zà-ÿ]|'[a-z]|\.[a-z]\.|-[a-z]{2}|\+)(\d*+)(?: *+[)\].:,;—'-]*+ *+)")
 _SECOND_LETTER = pattern(
-    r"[)\] ']*+(?:(?:,|/|&|\+|\||(?:and|or|y|o|et|ou|und|oder|e)\b(?=[ (]+[a-z]\b)|和|或|、|possibly"
+    r"[)\] ']*+(?:\(?or (?=possibly|maybe)|(?:,|/|&|\+|\||(?:and|or|y|o|et|ou|und|oder|e)\b(?=[ (]+[a-z]\b)"
+    r"|和|或|、|possibly"
     r"|maybe) *+)++"
     rf"(?:{OPTION_WORD} )? *+[(']?([a-z])(?![\w-]|'[a-z])"
 )
@@ -35,6 +37,7 @@ _NAME = pattern(
     r"\.? ?(?:coli|diff(?:icile)?|pylori|aureus|influenzae|pneumoniae|albicans|cereus|fragilis|jejuni|cells?"
     r"|lymphocytes?|waves?|fib(?:er|re)s?|vitamins?|dimer|peptide|reactive|bands?)\b"
 )
+_LONE_NUMBER = pattern(r"\d[\d./%]*+ *+(?:\n|$)")
 _DECLINED = pattern(r"(?:none|neither|n/a|null|ninguna|aucune|keine|not (?:listed|among))\b")
 _BOTH = pattern(r"(?:both|either) +(?:options? +)?\(?[a-z]\)? +(?:and|or)\b")
 _CLAUSE_END = pattern(
@@ -67,12 +70,13 @@ def read_letter(text: str, plain: str, at: int, options: Options) -> Choice | No
     match = _LETTER.match(plain, at, at + REACH)
     if not match:
         return None
-    letter, digits, mark = match.groups()
+    letter, digits = match.groups()
     letter, after = letter.upper(), match.end()
     if digits:
         return None
     goes_on = after < len(plain) and plain[after] != "\n"
-    if goes_on and (also := _ALSO.match(text, after, after + REACH)) and also[1] != letter:
+    also = goes_on and _ALSO.match(text, after, after + REACH)
+    if also and also[1] != letter:
         return Choice(None, at, also.end())
     if goes_on and not options.quoted_end(letter, plain, after):
         if second := _SECOND_LETTER.match(plain, at + 1, at + REACH):
@@ -82,9 +86,6 @@ def read_letter(text: str, plain: str, at: int, options: Options) -> Choice | No
                 return Choice(None, at, second.end())
         if not _is_letter(text, plain, at, False):
             return None
-        named = options.opening(plain[after : sentence_end(plain, after)]) if options.texts else None
-        if named and named[0] != letter and "," not in mark and _is_whole(plain, after, after + named[1]):
-            return Choice(None, at, after + named[1])  # one option's letter with another's text
     if letter == "X" and not (options.texts and "X" in options.letters):
         return None  # "Answer: X" is the format, echoed
     return Choice(letter if letter in options.letters else None, at, at + 1)
@@ -98,6 +99,8 @@ def _is_letter(text: str, plain: str, at: int, needs_capital: bool) -> bool:
     # A mark or closing emphasis sets the letter apart from the word that follows.
     if text[at + 1 : match.end()].strip() or not (following.isascii() and following.isalnum()):
         return True
+    if text[at].isupper() and _LONE_NUMBER.match(plain, match.end(), match.end() + REACH):
+        return True  # "A 8" is a choice and a confidence, unlike "A 45-year-old"
     if _CONNECTIVE.match(plain, match.end()):
         return text[at] != "I" or not plain.startswith(("would", "was"), match.end())
     return text[at].isupper() and text[at] not in "AI"
@@ -107,11 +110,6 @@ def _is_format(plain: str, second: re.Match[str]) -> bool:
     """Tell the echoed "A, B, C or D" from two answers."""
     third = _SECOND_LETTER.match(plain, second.end(), second.end() + REACH)
     return third is not None and plain[second.start() - 1] + second[1] + third[1] == "abc"
-
-
-def _is_whole(plain: str, start: int, end: int) -> bool:
-    words = plain[start:end].strip(" .0123456789")
-    return len(words) > 3 and not plain[end : sentence_end(plain, end)].strip(" )]")
 
 
 def clause_end(plain: str, at: int) -> int:

@@ -22,6 +22,7 @@ _CUES = (
 )
 _SUBJECT = pattern(r".*?\b(?:is|are|be)\b")
 _BEFORE_REASONS = pattern(r"confiden|\n\s*+\n")
+_BOLD_PREDICATE = pattern(r" (?:is|are|be) (?:the |an? )?\*\*([^*\n]{1,200}+)\*\*(?:[.,\n]|$)")
 _HEDGED = pattern(
     r"\b(?:less likely|rul\w+ out|excluded|contraindicated|incorrect|wrong|might|could|whether)\b"
 )
@@ -36,8 +37,9 @@ def text_verdict(text: str, plain: str, options: Options, *, brief: bool) -> Ver
     """Return the option whose text all conclusions name. With `brief`, a short reply is one conclusion."""
     starts = dict.fromkeys(sentence_start(plain, at) for at in find_all(plain, _CUES))
     named = [choice for start in starts if (choice := _concluded(text, plain, start, options))]
-    if brief and not named and (choice := _said_first(text, plain, options)):
-        named = [choice]
+    if brief and not named:
+        choice = _said_first(text, plain, options)
+        named = [choice] if choice else _emphasised(text, plain, options)
     return Verdict(named[-1], Rank.MENTIONED) if len({choice.letter for choice in named}) == 1 else None
 
 
@@ -80,6 +82,17 @@ def _said_first(text: str, plain: str, options: Options) -> Choice | None:
     choice = _named_between(plain, start, end, options)
     later = options.named_in(plain[end:])
     return choice if choice and later in (None, choice.letter) else None
+
+
+def _emphasised(text: str, plain: str, options: Options) -> list[Choice]:
+    """Return the options whose text is in bold at the end of a sentence: "The cause is **gout**."."""
+    named = []
+    for bold in _BOLD_PREDICATE.finditer(text):
+        start, end = bold.span(1)
+        opening = options.opening(plain[start:end])
+        if opening and not AGAINST.search(plain, sentence_start(plain, start), start):
+            named.append(Choice(opening[0], start, start + opening[1], by_letter=False))
+    return named
 
 
 def _named_between(plain: str, start: int, end: int, options: Options) -> Choice | None:

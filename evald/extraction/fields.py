@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from evald.extraction import confidence, verdicts
-from evald.extraction.amounts import Amount, Bounds, read_amount
+from evald.extraction.amounts import SHARES, Amount, Bounds, read_amount
 from evald.extraction.choices import Choice, read_choice
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
@@ -26,7 +26,7 @@ _ANSWER, _WEAK_ANSWER, _CONFIDENCE, _WEAK_CONFIDENCE = (
 )
 _ANSWER_KEY = pattern(
     r"(?:(?:final|correct|best|selected|chosen|my|predicted|the) ?)*"
-    rf"(?:answer|{'|'.join(verdicts.OTHERS + verdicts.LOOSE)}|prediction|ans)"
+    rf"(?:answer|{'|'.join(verdicts.OTHERS + verdicts.LOOSE)}|response|ans)"
     rf"(?: ?(?:choice|letter|option|label|key|final|correcta))*"
 )
 _CONFIDENCE_KEY = pattern(
@@ -38,7 +38,8 @@ _CONFIDENCE_KEY = pattern(
 _INNER_KEYS = ("value", "score", "rating", "letter", "label")
 _VALUE = pattern(
     r"""\s{0,40}+(?:\[\s{0,40}+(?=["'][^"'\n]{1,300}+["']\s{0,40}+\]))?"""
-    r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'([^'\n]{0,2000}+)'|(\[[^][{}]{0,300}+\]|[^\s"'{,}][^\n,}]{0,300}+)|(\{))"""
+    r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'([^'\n]{0,2000}+)'"""
+    r"""|(\[[^][{}]{0,300}+\]|\d,\d\d?\b|[^\s"'{,}][^\n,}]{0,300}+)|(\{))"""
 )
 _STRUCTURE = pattern(r'"(?:[^"\\\n]|\\.)*+"?|[][{}]')
 _NUMBER_LEAD = pattern(r"[a-z ~≈:,-]*?\(?(?=[\d.])(?<![^ ]-)(?<!^-)|")
@@ -53,7 +54,7 @@ def _kind_of(key: str) -> str | None:
     if _ANSWER_KEY.fullmatch(name):
         return _ANSWER if "answer" in name or " " in name or name in verdicts.OTHERS else _WEAK_ANSWER
     if _CONFIDENCE_KEY.fullmatch(name):
-        return _WEAK_CONFIDENCE if name == "probability" else _CONFIDENCE
+        return _WEAK_CONFIDENCE if name in ("probability", "likelihood", "chance") else _CONFIDENCE
     return "inner" if name in _INNER_KEYS else None
 
 
@@ -92,8 +93,8 @@ def read_fields(
             break
     if not stated and choice and choice.letter and sum(letter in fields for letter in options.letters) > 1:
         stated = fields.get(choice.letter, [])
-        if stated and bounds[1] > 1 and _are_probabilities(text, fields, options):
-            bounds = (0, 1)
+        if stated:
+            bounds = next((one for one in (bounds, *SHARES) if _add_up(text, fields, options, one)), bounds)
     for key, start, end in reversed(stated):
         if end == len(text) and (cut_off or _may_go_on(text[start:end], bounds)):
             continue
@@ -135,9 +136,9 @@ def _may_go_on(value: str, bounds: Bounds) -> bool:
     return value.endswith(".") or (value.isdecimal() and int(value) * 10 <= bounds[1])
 
 
-def _are_probabilities(text: str, fields: dict[str, list[Field]], options: Options) -> bool:
+def _add_up(text: str, fields: dict[str, list[Field]], options: Options, bounds: Bounds) -> bool:
     values = (text[slice(*fields[letter][-1][1:])] for letter in options.letters if letter in fields)
-    amounts = [_amount("", value[:REACH], (0, 1)) for value in values]
+    amounts = [_amount("", value[:REACH], bounds) for value in values]
     return all(one and one.value is not None for one in amounts) and (
         abs(sum(one.value or 0 for one in amounts if one) - 1) < 0.1
     )
@@ -151,7 +152,8 @@ def _outermost(
     places = _places(text, [key for key, _, _ in answers + stated if key < end])
     answers, stated = (_shallowest(some, places) for some in (answers, stated))
     if len(answers) > 1 and places[answers[-1][0]][0] > 1 and len({text[a:b] for _, a, b in answers}) > 1:
-        return [], []  # one entry per option, and none is the answer
+        key = answers[-1][0]
+        return [(key, key, key)], []  # one entry per option: an empty answer, so that prose is not tried
     if not answers:
         return [], stated if len({places[key] for key, _, _ in stated}) == 1 else []
     depth, home = places[answers[-1][0]]

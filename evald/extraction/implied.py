@@ -1,17 +1,18 @@
 """Find the confidences that a reply states without naming them."""
 
-from evald.extraction.amounts import Amount, Bounds, read_amount
+from evald.extraction.amounts import SHARES, Amount, Bounds, read_amount
+from evald.extraction.choices import Choice
 from evald.extraction.confidence import GAP, OTHER_SCORES, SCALE_SAID, Standing, Statement
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, find_all, sentence_start, skip
 from evald.extraction.verdicts import Verdict
 
-_RATING_WORDS = ("/10", "/ 10", "out of", "scale")
+_RATING_WORDS = ("/10", "/ 10", "out of", "scale", "d say")
 _RATES = pattern(
     r"(?:\bi(?:'d|'ll|'m| would| will| am)? (?:say|put|estimate|rate|give|score|assign)"
     r"(?: (?:my|this|the) (?:answer|choice|response|diagnosis)| myself)?\b"
-    rf"|^[ (\[-]*+(?:(?:score|rating) *+:|{SCALE_SAID} *+[,:]|(?=\d))){GAP}*+"
+    rf"|^[ (\[-]*+(?:(?:score|rating) *+:|{SCALE_SAID} *+[,:]|(?:maybe |about )?(?=\d))){GAP}*+"
 )
 _NEXT_NUMBER = pattern(r"[ )\].]*+(?:[,;:|(\[—\n-][\s(\[]*+)?(?=\.?\d)")
 _LAST_NUMBER = pattern(r"(?:[,.:;] ++|\()(?=\d[\d./% ]{0,8}\)? *+$)")
@@ -22,29 +23,45 @@ _OPTION_SHARE = pattern(r"[:=)|(-](?:(?<=\b[a-z].)|(?<=\b[a-z][ )\]'].))[ ':]*+(
 def trailing_statement(plain: str, verdict: Verdict, options: Options, bounds: Bounds) -> Statement | None:
     """Return the number that closes a verdict's line: "B, 80%", "Answer: B (8/10)"."""
     choice, asked = verdict.choice, "confi" in verdict.label
-    quoted = None
+    letter, quoted = choice.letter or "?", None
     for marks in (" )].:", " )].:-"):
-        quoted = quoted or options.quoted_end(choice.letter or "?", plain, skip(plain, choice.end, marks))
+        quoted = quoted or options.quoted_end(letter, plain, skip(plain, choice.end, marks))
     at = quoted or choice.end
     gap = _NEXT_NUMBER.match(plain, at, at + REACH)
     amount = _closing_amount(plain, gap.end(), bounds, verdict.label) if gap else None
-    if not amount and verdict.headed:
-        line_end = at + len(plain[at : at + REACH].partition("\n")[0])
-        gap = _LAST_NUMBER.search(plain, at, line_end)
-        amount = _closing_amount(plain, gap.end(), bounds, verdict.label) if gap else None
-        if amount and not asked and not (amount.has_scale and _is_on_scale(plain, amount, bounds)):
-            return None
-    if not (gap and amount):
-        return None
     if asked:
-        return Statement(amount, Standing.LABELLED)
-    # The number may be the option's own text, unless something sets it apart.
-    apart = "," in gap[0] or "\n" in gap[0] or (quoted and gap[0].strip(" .") and not amount.has_scale)
-    if not (apart or quoted) and options.shortened_to(plain[amount.start : amount.end]):
+        amount = amount or _last_amount(plain, at, bounds, verdict.label)
+        if not amount and gap and "," in gap[0]:
+            amount = read_amount(plain, gap.end(), bounds, verdict.label)
+        return Statement(amount, Standing.LABELLED) if amount else None
+    if gap and amount:
+        apart = "," in gap[0] or "\n" in gap[0]
+        # Only the option's text can show that the 8 of "B) 8" is no part of it.
+        told = options.texts or (amount.has_scale and not (verdict.label and "%" in plain[at : amount.end]))
+        fits = apart or (told and _is_on_scale(plain, amount, bounds))
+    else:
+        amount = _last_amount(plain, at, bounds, verdict.label) if verdict.headed else None
+        fits = amount and amount.has_scale and _is_on_scale(plain, amount, bounds)
+        fits = fits and (
+            options.texts or bounds[1] == 10 or not verdict.label or ", " in plain[at : at + REACH]
+        )
+    if not (amount and fits) or (
+        not quoted and options.holds_number(letter, plain[amount.start : amount.end])
+    ):
         return None
-    known = options.texts or "%" not in plain[amount.start : amount.end] or not verdict.label
-    fits = _is_on_scale(plain, amount, bounds) and (quoted or (amount.has_scale and known))
-    return Statement(amount, Standing.IMPLIED) if apart or fits else None
+    return Statement(amount, Standing.IMPLIED)
+
+
+def lone_amount(plain: str, bounds: Bounds) -> Amount | None:
+    """Return the number that is the whole reply, as when a model is asked for its confidence alone."""
+    amount = read_amount(plain, skip(plain, 0, " \n(["), bounds)
+    return amount if amount and not plain[amount.end :].strip(" \n)].") else None
+
+
+def _last_amount(plain: str, at: int, bounds: Bounds, label: str) -> Amount | None:
+    line_end = at + len(plain[at : at + REACH].partition("\n")[0])
+    gap = _LAST_NUMBER.search(plain, at, line_end)
+    return _closing_amount(plain, gap.end(), bounds, label) if gap else None
 
 
 def _closing_amount(plain: str, at: int, bounds: Bounds, label: str) -> Amount | None:
@@ -66,25 +83,37 @@ def rating_statements(plain: str, bounds: Bounds) -> list[Statement]:
         for rates in _RATES.finditer(sentence):
             label = sentence[: rates.end()]
             amount = read_amount(plain, begin + rates.end(), bounds, label)
-            if not amount or not amount.has_scale or OTHER_SCORES.search(label):
+            if not amount or OTHER_SCORES.search(label):
+                continue
+            if not (amount.has_scale or ("say" in label and "confiden" in plain[max(begin - 80, 0) : begin])):
                 continue
             spelling = plain[amount.start : amount.end]
             alone = "10" in spelling and _LINE_END.match(plain, amount.end, amount.end + REACH)
-            if label.strip(" ([-") or alone:
+            if label.strip(" ([-") not in ("", "maybe", "about") or alone:
                 found.append(Statement(amount, Standing.IMPLIED))
     return found
 
 
-def option_shares(plain: str, options: Options, bounds: Bounds) -> dict[str, Amount]:
+def option_shares(plain: str, options: Options, bounds: Bounds) -> dict[str, tuple[Choice, Amount]]:
     """Return a probability per option, as in "A: 0.1, B: 0.7, C: 0.2", where the numbers add up to one."""
     places = {}
     for entry in _OPTION_SHARE.finditer(plain):
-        letter = plain[entry.start() - 2 + plain[entry.start() - 1].isalpha()].upper()
+        at = entry.start() - 2 + plain[entry.start() - 1].isalpha()
+        letter = plain[at].upper()
         if letter in options.letters and not options.quoted_end(letter, plain, entry.end()):
-            places[letter] = entry.end()
-    for scale in (bounds, (0, 1)) if len(places) > 1 else ():
-        shares = {letter: share for letter, at in places.items() if (share := read_amount(plain, at, scale))}
-        values = [share.value for share in shares.values() if share.value is not None]
-        if len(values) == len(places) and 0.85 < sum(values) < 1.15:
+            places[letter] = Choice(letter, at, at + 1), entry.end()
+    for scale in (bounds, *SHARES) if len(places) > 1 else ():
+        shares = {
+            letter: (choice, share)
+            for letter, (choice, at) in places.items()
+            if (share := read_amount(plain, at, scale)) and share.value is not None
+        }
+        if len(shares) == len(places) and 0.85 < sum(share.value or 0 for _, share in shares.values()) < 1.15:
             return shares
     return {}
+
+
+def likeliest(shares: dict[str, tuple[Choice, Amount]]) -> tuple[Choice | None, Amount | None]:
+    """Return the option with the greatest share, unless it ties."""
+    *_, second, first = sorted(shares.values(), key=lambda share: share[1].value or 0)
+    return first if first[1].value != second[1].value else (None, None)

@@ -4,7 +4,7 @@ from evald.extraction.choices import OPTION_WORD, Choice, clause_end, read_lette
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, sentence_end, sentence_start, skip
-from evald.extraction.verdicts import Rank, Verdict
+from evald.extraction.verdicts import Rank, Verdict, is_other_case
 
 _CAPITAL = pattern(r"[A-Z](?<![A-Za-z0-9/+-].)(?![A-Za-z0-9])|[a-j]\)(?<=[ (]..)")
 _INTRODUCED = pattern(rf"(?:{OPTION_WORD}|\() *+$")
@@ -14,13 +14,15 @@ _BEST = (
 )
 _PICKS = (
     r"(?:\bi(?:'d|'ll|'m| would| will| am)?(?: \w++)?? |\bwe(?:'d| would| should)? |let's |^ *+)"
-    r"(?:choose|chose|choosing|select|pick|recommend|answer|say|favou?r|go(?:ing)? (?:with|for)|opt for"
+    r"(?:choose|chose|choosing|select|pick|prefer|recommend|answer|say|favou?r"
+    r"|go(?:ing)? (?:with|for)|opt for"
     r"|lean(?:ing)? towards?|(?:switch|chang|stick)\w* (?:to|with))"
 )
 _CHOOSES = pattern(
     rf"(?:{_PICKS}|\b(?:{_BEST}|diagnosis|next step)\b.*?(?:\bis|\bbe|:)"
     rf"|\b(?:choosing|selecting|corresponds? to"
-    r"|matches|points? to|leaves|(?:it|that)(?:'s| is| must be| should be)|therefore|thus|hence|so)"
+    r"|matches|points? to|leaves|(?:it|that)(?:'s| is| must be| should be)|therefore|thus|hence|so"
+    r"|mak(?:es|ing)(?= option))"
     r"|故选|选择?|我选)"
     rf"[ ,:(\[]*+(?:(?:likely|probably|actually|clearly|the) ++)*+(?:{OPTION_WORD}[ (]*+)*+$"
 )
@@ -76,6 +78,8 @@ def _weigh(text: str, plain: str, at: int, options: Options) -> Verdict | None:
         and (marked or praise.end() - at < 40)
         and not _turns_away(text, plain, choice.end, praise.end())
     ):
+        if "would" in praise[0] and is_other_case(plain, at - len(lead), choice.end):
+            return Verdict(choice, Rank.SUPPOSED)
         return Verdict(choice, Rank.STATED if praise["answer"] or praise["plainly"] else Rank.CHOSEN)
     if _CHOOSES.search(lead) and not (AGAINST.search(rest) and _OWN_VERB.match(rest)):
         return Verdict(choice, Rank.CHOSEN)

@@ -6,6 +6,7 @@ from numbers import Integral
 from string import ascii_uppercase
 
 from evald.errors import InputError
+from evald.extraction.amounts import UNITS
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, undress
 
@@ -19,22 +20,26 @@ _SMALL_WORDS = frozenset(
 )
 # Words that a reply drops from an option without changing which one it means.
 _OPTIONAL_WORDS = frozenset(
-    """do perform start begin initiate administer give prescribe order obtain arrange recommend use program
-    therapy treatment test infection disease syndrome muscle patient""".split()  # noqa: SIM905
+    """do perform start begin initiate administer give prescribe order obtain arrange recommend refer use
+    program therapy treatment test infection disease syndrome muscle patient""".split()  # noqa: SIM905
 )
 _NEGATIONS = frozenset(
-    {"no", "not", "never", "cannot", "neither", "nor", "without", "unlikely", "t", "avoid"}
+    {"no", "none", "not", "never", "cannot", "neither", "nor", "without", "unlikely", "t", "avoid"}
 )
 # As options, these are named only where they stand alone.
-_EVERYDAY = frozenset({"yes", "no", "maybe", "true", "false", "none", "both", "all", "neither", "normal"})
+_EVERYDAY = frozenset(
+    {"yes", "no", "maybe", "true", "false", "none", "both", "all", "neither", "normal", "correct"}
+)
+# Not "one", which is as often a pronoun.
+_DIGITS = {word: str(value) for value, word in enumerate(UNITS.split()) if value != 1}
 _ALONE = pattern(r" *+(?:$|[^\w ]|because|since|as\b)")
 _ANOTHER = pattern(r" *+(?:,? *+(?:and|or)\b|[,/&])")
 
 
 def words_of(plain: str) -> list[str]:
-    """Split undressed text into words, with plural endings and a leading article dropped."""
+    """Split undressed text into words, with numbers as digits and no plural ending or leading article."""
     words = [
-        word[:-1] if len(word) > 3 and word[-1] == "s" else word
+        word[:-1] if len(word) > 3 and word[-1] == "s" else _DIGITS.get(word, word)
         for word in _WORD.findall(plain)
         if word != "the"
     ]
@@ -92,6 +97,13 @@ class Options:
         own = self.texts[index][:REACH].lower().rstrip(". ")
         end = at + len(own)
         return end if own and plain.startswith(own, at) and not plain[end : end + 1].isalnum() else None
+
+    def holds_number(self, letter: str, spelling: str) -> bool:
+        """Tell whether the text of `letter` has the number, so that a reply may only be quoting it."""
+        index = self.letters.find(letter)
+        if not self.texts or index < 0:
+            return False
+        return set(words_of(spelling)).issubset(words_of(undress(self.texts[index][:REACH])))
 
     def opening(self, phrase: str) -> tuple[str, int] | None:
         """Return the option whose whole text opens `phrase`, and where that text ends."""

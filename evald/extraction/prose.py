@@ -36,10 +36,14 @@ def read_prose(text: str, options: Options, bounds: Bounds, cut_off: bool) -> Re
     if final is None and options.texts and all(verdict.rank <= Rank.SUPPOSED for verdict in found):
         final = text_verdict(text, plain, options, brief=not found)
     stated = _statements(plain, final, options, bounds)
-    if final and (not stated or stated[-1].standing == Standing.IMPLIED):
+    if not stated or stated[-1].standing == Standing.IMPLIED:
         shares = implied.option_shares(plain, options, bounds)
-        if share := shares.get(final.choice.letter or ""):
-            return final.choice, share
+        if shares and (not final or any(final.choice.start == one.start for one, _ in shares.values())):
+            return implied.likeliest(shares)  # the list is all that was said
+        if final and final.choice.letter in shares:
+            return final.choice, shares[final.choice.letter][1]
+    if not (final or stated):
+        return None, implied.lone_amount(plain, bounds)
     return final.choice if final else None, _final_amount(plain, stated, final, found)
 
 
@@ -63,7 +67,11 @@ def _final_verdict(plain: str, found: list[Verdict]) -> Verdict | None:
         verdict = found[index]
         if verdict.rank < final.rank:
             doubted = doubted or doubts(plain, found[index - 1].choice.end, verdict.choice.start)
-            if not doubted or verdict.rank < Rank.AFFIRMED:
+            # "The answer is not listed, but the closest is C."
+            relents = (
+                final.choice.letter is None and not final.choice.by_letter and verdict.rank >= Rank.CHOSEN
+            )
+            if not (doubted or relents) or verdict.rank < Rank.AFFIRMED:
                 continue
             verdict = Verdict(verdict.choice, max(verdict.rank, Rank.CHOSEN))
         final, doubted = verdict, False

@@ -6,9 +6,10 @@ from enum import IntEnum
 import msgspec
 
 from evald.extraction.choices import OPTION_WORD, Choice, read_choice, read_letter
+from evald.extraction.languages import ANSWER_WORDS
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import REACH, cell_below, find_all, sentence_start
+from evald.extraction.plain import REACH, cell_below, find_all, sentence_end, sentence_start
 
 
 class Rank(IntEnum):
@@ -33,10 +34,7 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
 
 ENGLISH = ("answer", "boxed")
 # Looked for only where the words above give nothing.
-OTHERS = (
-    *("respuesta", "resposta", "réponse", "reponse", "antwort", "antwoord", "risposta", "odpowiedź", "cevap"),
-    *("jawaban", "ответ", "答案", "回答", "正解", "答え", "정답", "الإجابة", "उत्तर"),
-)
+OTHERS = ANSWER_WORDS
 # Labels that may give the answer, or may head something else.
 LOOSE = (
     "option",
@@ -48,10 +46,15 @@ LOOSE = (
     "conclusion",
     "verdict",
     "selection",
+    "guess",
+    "prediction",
+    "pick",
 )
+# Labels that so often head something else that they count only before a letter.
+_HEADINGS = ("ans", "response", "solution", "result", "recommendation")
 
 _LABEL = pattern(
-    rf"boxed|(?:{'|'.join((ENGLISH[0], *OTHERS, *LOOSE))})(?:s|\(s\))?"
+    rf"boxed|(?:{'|'.join((ENGLISH[0], *OTHERS, *LOOSE, *_HEADINGS))})(?:s|\(s\))?"
     r"(?:,? *+(?:(?:choice|option|letter|selected|chosen|here|final[e]?|correc?t[ae]|corretta|elegida"
     r"|therefore|then"
     r"|(?:más|mais) \w++|(?:to|for) (?:this|the|your) (?:\w++ )?(?:question|case|problem)"
@@ -75,6 +78,8 @@ _DISOWNED = pattern(
 _SUPPOSING = pattern(
     r"\b(?:if|unless|otherwise|suppose|had (?:the|he|she|it))\b(?! i (?:had|have|must|were))"
 )
+_OTHER_CASE = pattern(r" {0,8}+(?:in|for|with) (?:an?|patients|someone)\b")
+_IF = pattern(r"\b(?:if|unless|had (?:the|he|she|it))\b(?! i (?:had|have|must|were))")
 _DECISIVE = pattern(
     r"\b(?:best|correct|right|final|my|selected|chosen|preferred|most \w+|la|a|mejor)(?: \w+)?$"
 )
@@ -84,7 +89,7 @@ DENIED = pattern(
     r"|less\b)|isn't|\?)"
 )
 _OPENING = pattern(rf"[\s(\[>'-]*+(?:{OPTION_WORD} *+\(?)?")
-_SET_APART = pattern(r"[a-z](?: *+(?:[)\].:,;(—\n]|- |$)|  )")
+_SET_APART = pattern(r"[a-z](?: *+(?:[)\].:,;(—\n]|- |$)|  | \d[\d./%]*+ *+(?:\n|$))")
 _NEXT_ENTRY = pattern(rf"\n[ (\[>•-]*+(?:\d\. *+)?(?:{OPTION_WORD} *+\(?)?([a-z]) *+[)\].:]")
 _EXPLANATION = pattern(
     r"confiden|explanation|justification|rationale|reasoning|why\b|other (?:option|choice)"
@@ -100,7 +105,7 @@ def find_verdicts(text: str, plain: str, options: Options) -> list[Verdict]:
     """Return the labelled verdicts and the opening letter, in order."""
     found = _labelled(text, plain, options, ENGLISH)
     if not found or found[-1].rank < Rank.STATED:
-        found = sorted(found + _labelled(text, plain, options, OTHERS + LOOSE), key=position)
+        found = sorted(found + _labelled(text, plain, options, OTHERS + LOOSE + _HEADINGS), key=position)
     opening = _opening(text, plain, options)
     return [opening, *found] if opening else found
 
@@ -110,6 +115,8 @@ def _labelled(text: str, plain: str, options: Options, words: tuple[str, ...]) -
     for at in find_all(plain, words):
         if verdicts and at < verdicts[-1].choice.start:
             continue
+        if words is not ENGLISH and plain.startswith(ENGLISH, at):
+            continue  # the "ans" of "answer"
         if (label := _LABEL.match(plain, at, at + REACH)) and (
             found := _verdict(text, plain, label, options)
         ):
@@ -134,16 +141,27 @@ def _verdict(text: str, plain: str, label: re.Match[str], options: Options) -> V
         return None
     if "\n" in plain[at : choice.start] and (opens_list(plain, choice) or (mark == "" and len(lead) > 40)):
         return None
-    if unusual and _SUPPOSING.search(lead):
+    verb = label["verb"]
+    if (unusual and _SUPPOSING.search(lead)) or (
+        verb and "would" in verb and is_other_case(plain, begin, choice.end)
+    ):
         return Verdict(choice, Rank.SUPPOSED)
-    headed = not label["verb"] and (len(lead) < 20 or not unusual)
+    headed = not verb and (len(lead) < 20 or not unusual or text.endswith("**", 0, at))
     rank = Rank.STATED if choice.by_letter or headed else Rank.CHOSEN
-    if not in_english and plain.startswith(LOOSE, at):
+    if not in_english and plain.startswith(_HEADINGS, at):
+        if not (headed and choice.by_letter and choice.letter and _stands_alone(plain, choice)):
+            return None
+    elif not in_english and plain.startswith(LOOSE, at):
         # "Conclusion: option A is too weak" and "one option is aspirin" choose nothing.
         if not (_DECISIVE.search(lead) or (headed and _stands_alone(plain, choice))):
             return None
         rank = Rank.STATED if headed else Rank.CHOSEN
     return Verdict(choice, rank, label[0], headed or not plain[: min(begin, REACH)].strip())
+
+
+def is_other_case(plain: str, begin: int, at: int) -> bool:
+    """Tell whether the sentence that runs from `begin` through `at` says what would hold for someone else."""
+    return bool(_OTHER_CASE.match(plain, begin) or _IF.search(plain, at, sentence_end(plain, at)))
 
 
 def _stands_alone(plain: str, choice: Choice) -> bool:
