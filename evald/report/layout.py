@@ -1,6 +1,5 @@
 """Columns of text fitted to a width without cutting anything."""
 
-import unicodedata
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -8,16 +7,6 @@ from rich.cells import cell_len
 Column = Sequence[str]  # The heading, then a cell per row.
 
 _GAP = "  "
-_UNSAFE = ("Cc", "Cs", "Zl", "Zp")
-_DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
-
-
-def printable(text: str) -> str:
-    """With the characters that would steer a terminal spelled out."""
-    return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in _UNSAFE or char in _DIRECTION_MARKS else char
-        for char in text
-    )
 
 
 def blocks(names: Column, groups: Sequence[Sequence[Column]], width: int) -> list[str]:

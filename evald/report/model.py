@@ -1,73 +1,96 @@
 """The report as data: what `evald report --json` prints, and what its schema is generated from."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
+from evald.report.parts import (
+    Bin,
+    BrierParts,
+    ConfidentErrors,
+    DifficultyBin,
+    Group,
+    LengthBin,
+    Level,
+    Metric,
+    Missing,
+    Prompted,
+    Range,
+    Rank,
+    Scored,
+    Share,
+    StatusCounts,
+    Threshold,
+    Usage,
+    about,
+)
 from evald.store.score_origin import Source
 
 FORMAT_VERSION = 1
 
-Share = Annotated[float, Meta(ge=0, le=1)]
+DifficultyFrom = Literal["people", "other_models"]
 
 
-class Metric(Struct, frozen=True):
-    """An estimate on 0 to 1 with its 95% interval. What is undefined is null."""
+class Identity(Struct, frozen=True, kw_only=True):
+    """What a run's manifest or a table of models says of a model."""
 
-    value: Annotated[Share | None, Meta(description="The estimate.")]
-    low: Annotated[Share | None, Meta(description="The lower end of the 95% interval.")]
-    high: Annotated[Share | None, Meta(description="The upper end of the 95% interval.")]
-
-
-class Range(Struct, frozen=True):
-    """Bounds that follow from counting, not from sampling."""
-
-    low: Annotated[Share, Meta(description="If every unanswered row were wrong.")]
-    high: Annotated[Share, Meta(description="If every unanswered row were right.")]
+    display_name: Annotated[str, about("The name to show. Unique in a report; by default the model's own.")]
+    family: str | None = None
+    accessed: Annotated[str | None, about("The dates of its replies, or what a table of models says.")] = None
+    served_model: Annotated[str | None, about("The id that the server reported.")] = None
+    refused_settings: Annotated[list[str], about("Settings that the provider refused.")] = []
 
 
-class StatusCounts(Struct, frozen=True):
-    """Every row of a model is in exactly one count."""
+class Headline(Scored, frozen=True, kw_only=True):
+    """The figures of one model that the terminal shows."""
 
-    ok: Annotated[int, Meta(description="An answer and a confidence.")]
-    no_confidence: Annotated[int, Meta(description="An answer without a confidence.")]
-    no_answer: Annotated[int, Meta(description="A reply without an answer.")]
-    truncated: Annotated[int, Meta(description="A reply cut off before it was complete.")]
-    refused: Annotated[int, Meta(description="The model or its provider declined.")]
-    error: Annotated[int, Meta(description="No reply yet: work that remains, never a wrong answer.")]
+    model: Annotated[str, about("The model's name in the scores table.")]
+    identity: Identity
+    questions: Annotated[int, about("Distinct questions, whatever their status.")]
+    excluded: Annotated[bool, about("The share of finished rows that are not ok is over `max_missing`.")]
+    rows: Annotated[int, about("Rows: one for each question and sample.")]
+    answered: Annotated[int, about("Rows with an answer, with or without a confidence.")]
+    accuracy_answered: Annotated[Metric, about("The share of the answered rows that are right.")]
+    accuracy_range: Annotated[Range, about("Accuracy over all rows, were the unanswered all wrong or right.")]
+    statuses: Annotated[StatusCounts, about("The number of rows with each status.")]
+    missing: Missing
+    usage: Usage
+    read_by: Annotated[dict[str, int], about("Rows read by rules, llm and person, where the input says.")]
+    prompted: Annotated[Prompted | None, about("Null without follow-ups. No other figure includes them.")]
+    breakdowns: Annotated[dict[str, list[Group]], about("By each column named with --by.")]
 
 
-class ModelResult(Struct, frozen=True, kw_only=True):
-    """One model's figures."""
+class ModelResult(Headline, frozen=True, kw_only=True):
+    """One model's figures. Unless said otherwise they are over its `n` ok rows."""
 
-    model: Annotated[str, Meta(description="The model's name.")]
-    questions: Annotated[int, Meta(description="Distinct questions, whatever their status.")]
-    n: Annotated[int, Meta(description="Rows whose status is ok. The next five metrics are over these.")]
-    excluded: Annotated[
-        bool, Meta(description="More than half of the finished rows lack a confidence: the study's rule.")
-    ]
-    accuracy: Annotated[Metric, Meta(description="The share of the ok rows that are right.")]
-    mean_confidence: Annotated[Metric, Meta(description="The mean stated confidence.")]
-    brier: Annotated[Metric, Meta(description="The mean squared gap between confidence and correctness.")]
-    ece: Annotated[Metric, Meta(description="Expected calibration error over ten bins closed on the right.")]
-    auroc: Annotated[
-        Metric, Meta(description="The chance that a right answer has more confidence than a wrong one.")
-    ]
-    rows: Annotated[int, Meta(description="Rows: one for each question and sample.")]
-    answered: Annotated[int, Meta(description="Rows with an answer, with or without a confidence.")]
-    accuracy_answered: Annotated[Metric, Meta(description="The share of the answered rows that are right.")]
-    accuracy_range: Annotated[Range, Meta(description="What accuracy over all rows could be.")]
-    statuses: Annotated[StatusCounts, Meta(description="The number of rows with each status.")]
+    ece_if_calibrated: Annotated[Share | None, about("The mean ECE of these confidences, were they true.")]
+    brier_parts: BrierParts
+    calibration: Annotated[list[Bin], about("The calibration curve, on the ECE's ten bins.")]
+    distribution: Annotated[list[Level], about("By rising confidence.")]
+    confidence_right: Annotated[Metric, about("The mean confidence of the right answers.")]
+    confidence_wrong: Annotated[Metric, about("The mean confidence of the wrong answers.")]
+    by_difficulty: Annotated[list[DifficultyBin], about("Empty where no difficulty is known.")]
+    by_length: Annotated[list[LengthBin], about("Empty where no length is known.")]
+    risk_coverage: Annotated[list[Threshold], about("By falling confidence; at most 101 thresholds.")]
+    confident_errors: ConfidentErrors
 
 
 class Report(Struct, frozen=True, kw_only=True):
     """Calibration figures for each model."""
 
     format_version: Annotated[
-        int, Meta(description="Raised when a field changes its meaning or goes; not when one is added.")
+        int, about("Raised when a field changes its meaning or goes; not for a new one.")
     ]
-    evald_version: Annotated[str, Meta(description="The release that computed the figures.")]
-    resamples: Annotated[int, Meta(description="Bootstrap resamples behind each interval.")]
-    seed: Annotated[int, Meta(description="The bootstrap's seed.")]
-    sources: Annotated[list[Source], Meta(description="How each input was read.")]
-    models: Annotated[list[ModelResult], Meta(description="In the order of their first rows.")]
+    evald_version: Annotated[str, about("The release that computed the figures.")]
+    resamples: Annotated[int, about("Bootstrap resamples behind each interval.")]
+    seed: Annotated[int, about("The bootstrap's seed.")]
+    max_missing: Annotated[Share, about("A model with more than this share missing is excluded.")]
+    confident_from: Annotated[Share, about("The least confidence of a confident error.")]
+    sources: Annotated[list[Source], about("How each input was read.")]
+    difficulty_from: Annotated[
+        DifficultyFrom | None, about("Whose share of right answers the difficulty is.")
+    ]
+    absent: Annotated[dict[str, str], about("Why there is no difficulty, length or ranking, by that word.")]
+    notes: Annotated[list[str], about("Sentences on anything else that a reader needs to know.")]
+    ranking: Annotated[list[Rank], about("By Brier score, tested on the questions that each pair shares.")]
+    models: Annotated[list[ModelResult], about("In the order of their first rows.")]

@@ -1,71 +1,143 @@
-"""From the scores table to each model's figures."""
+"""From the scores table to the report."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import polars as pl
+from msgspec.structs import asdict, astuple
 
-from evald.report.model import FORMAT_VERSION, Metric, ModelResult, Range, Report, StatusCounts
-from evald.stats import proportion, score
-from evald.stats.estimate import Estimate
+from evald.report import curves, traits
+from evald.report.headlines import Headlines
+from evald.report.identities import identities
+from evald.report.model import FORMAT_VERSION, Headline, ModelResult, Report
+from evald.report.options import CONFIDENT_FROM, MAX_MISSING, checked_share
+from evald.report.pairing import UnpairableError, pair_questions
+from evald.report.parts import BrierParts, Rank, Signed
+from evald.report.ranking import rank
+from evald.report.rows import RESAMPLES, SEED, ModelRows, Rows, metric, split_models
+from evald.stats import Estimate
+from evald.stats.decomposition import calibrated_ece, decompose
+from evald.stats.inputs import Integers
+from evald.stats.paired import mean_differences
 from evald.store.score_origin import Source
-from evald.store.status import STATUSES
 from evald.version import __version__
 
-RESAMPLES = 1000
-SEED = 0
-_METRICS = ("accuracy", "mean_confidence", "brier", "ece", "auroc")
-_UNDEFINED = Metric(None, None, None)
+MAX_RANKED = 1000
 
 
-def summarize(table: pl.DataFrame, sources: Sequence[Source] = ()) -> Report:
-    needed = table.select("model", "question_id", "correct", "confidence", "status")
+def headlines(
+    table: pl.DataFrame,
+    sources: Sequence[Source] = (),
+    *,
+    by: Sequence[str] = (),
+    max_missing: float = MAX_MISSING,
+    models_file: Path | None = None,
+) -> tuple[list[Headline], list[str]]:
+    """Only what the terminal shows, and notes on the input."""
+    return _headlines(table, split_models(table), sources, by, max_missing, models_file)
+
+
+def _headlines(
+    table: pl.DataFrame,
+    models: list[ModelRows],
+    sources: Sequence[Source],
+    by: Sequence[str],
+    max_missing: float,
+    models_file: Path | None,
+) -> tuple[list[Headline], list[str]]:
+    maker = Headlines(table, by, checked_share("max_missing", max_missing))
+    known, notes = identities([model.name for model in models], sources, models_file)
+    return [maker.of(model, known[model.name]) for model in models], notes
+
+
+def summarize(
+    table: pl.DataFrame,
+    sources: Sequence[Source] = (),
+    *,
+    by: Sequence[str] = (),
+    max_missing: float = MAX_MISSING,
+    confident_from: float = CONFIDENT_FROM,
+    models_file: Path | None = None,
+) -> Report:
+    """Families, dates and refused settings come from the manifests of the run folders among `sources`."""
+    confident_from = checked_share("confident_from", confident_from)
+    models = split_models(table)
+    lines, notes = _headlines(table, models, sources, by, max_missing, models_file)
+    absent: dict[str, str] = {}
+    questions = None
+    try:
+        if len(models) > 1:
+            pairing = pair_questions(table)
+            questions = pairing.questions
+            notes += pairing.notes
+    except UnpairableError as error:
+        absent["ranking"] = f"The models cannot be compared: {error}."
+
+    difficulty, lengths = traits.difficulty(table, models, questions), traits.lengths(table)
+    if "difficulty" in table and (difficulty is None or difficulty[1] != "people"):
+        notes.append("The column difficulty is not used: it does not hold shares of people right, on 0 to 1.")
+    if difficulty is None:
+        absent["difficulty"] = "The questions have no human difficulty, and no two models share a question."
+    if lengths is None:
+        absent["length"] = "The input gives no question lengths that differ (the column question_chars)."
+
+    results = [
+        ModelResult(
+            **asdict(line),
+            **_details(model.ok, line, confident_from),
+            by_difficulty=curves.by_difficulty(model.ok, difficulty[0]) if difficulty else [],
+            by_length=curves.by_length(model.ok, *lengths) if lengths else [],
+        )
+        for model, line in zip(models, lines, strict=True)
+    ]
+    ranked = [
+        (model, line) for model, line in zip(models, lines, strict=True) if line.n and not line.excluded
+    ]
+    if not 2 <= len(ranked) <= MAX_RANKED:
+        absent["ranking"] = f"A ranking needs 2 to {MAX_RANKED:,} models that are scored and not excluded."
     return Report(
         format_version=FORMAT_VERSION,
         evald_version=__version__,
         resamples=RESAMPLES,
         seed=SEED,
+        max_missing=float(max_missing),
+        confident_from=confident_from,
         sources=list(sources),
-        models=[_result(rows) for rows in needed.partition_by("model", maintain_order=True)],
+        difficulty_from=difficulty[1] if difficulty else None,
+        absent=absent,
+        notes=notes,
+        ranking=[] if questions is None or "ranking" in absent else _ranking(ranked, questions),
+        models=results,
     )
 
 
-def _result(rows: pl.DataFrame) -> ModelResult:
-    counts = dict.fromkeys(STATUSES, 0) | dict(rows["status"].value_counts().iter_rows())
-    questions = rows["question_id"].n_unique()
-    if questions < rows.height:
-        # Samples of one question are not independent, so they are resampled together.
-        rows = rows.with_columns(group=pl.col("question_id").rank("dense") - 1)
-    finished = rows.filter(rows["status"] != "error")
-    answered = finished.filter(finished["correct"].is_not_null())
-    metrics = _metrics(finished.filter(finished["status"] == "ok"))
-    right = int(answered["correct"].sum())
-    return ModelResult(
-        model=rows["model"][0],
-        questions=questions,
-        n=counts["ok"],
-        excluded=finished["confidence"].null_count() * 2 > finished.height,
-        **metrics,
-        rows=rows.height,
-        answered=answered.height,
-        accuracy_answered=metrics["accuracy"] if answered.height == counts["ok"] else _accuracy(answered),
-        accuracy_range=Range(right / rows.height, (right + rows.height - answered.height) / rows.height),
-        statuses=StatusCounts(**counts),
+def _details(rows: Rows, line: Headline, confident_from: float) -> dict[str, Any]:
+    accuracy, brier = Estimate(*astuple(line.accuracy)), Estimate(*astuple(line.brier))
+    parts = decompose(rows.confidence, rows.correct, rows.groups, accuracy, brier)
+    wrong, right = curves.confidence_by_outcome(rows)
+    return {
+        "ece_if_calibrated": calibrated_ece(rows.confidence, rows.correct, rows.groups),
+        "brier_parts": BrierParts(
+            miscalibration=metric(parts.miscalibration),
+            discrimination=metric(parts.discrimination),
+            uncertainty=metric(parts.uncertainty),
+            skill=Signed(*astuple(parts.skill)),
+        ),
+        "calibration": curves.calibration(rows),
+        "distribution": curves.distribution(rows),
+        "confidence_right": right,
+        "confidence_wrong": wrong,
+        "risk_coverage": curves.risk_coverage(rows, line.n + line.missing.total),
+        "confident_errors": curves.confident_errors(rows, confident_from),
+    }
+
+
+def _ranking(ranked: list[tuple[ModelRows, Headline]], questions: Integers) -> list[Rank]:
+    rows = [model.ok for model, _ in ranked]
+    errors = [(own.confidence - own.correct) ** 2 for own in rows]
+    tests = mean_differences([questions[own.at] for own in rows], errors)
+    lines = [line for _, line in ranked]
+    return rank(
+        [line.model for line in lines], [line.brier.value for line in lines], tests, lower_is_better=True
     )
-
-
-def _metrics(rows: pl.DataFrame) -> dict[str, Metric]:
-    if rows.is_empty():
-        return dict.fromkeys(_METRICS, _UNDEFINED)
-    groups = rows["group"].to_numpy() if "group" in rows else None
-    scores = score(rows["confidence"].to_numpy(), rows["correct"].to_numpy(), RESAMPLES, SEED, groups=groups)
-    return {name: _metric(getattr(scores, name)) for name in _METRICS}
-
-
-def _accuracy(answered: pl.DataFrame) -> Metric:
-    if "group" in answered:
-        return _metrics(answered.with_columns(confidence=0.0))["accuracy"]
-    return _metric(proportion(int(answered["correct"].sum()), answered.height))
-
-
-def _metric(estimate: Estimate) -> Metric:
-    return Metric(estimate.value, estimate.low, estimate.high)

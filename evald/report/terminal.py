@@ -6,10 +6,12 @@ import sys
 import textwrap
 from collections.abc import Callable
 
-from evald.report.layout import Column, blocks, printable
-from evald.report.model import Metric, ModelResult, Report
+from evald.report.layout import Column, blocks
+from evald.report.model import ModelResult, Report
+from evald.report.parts import Metric
 from evald.store.score_origin import Source
 from evald.store.status import STATUSES
+from evald.text import printable
 
 _SCALE_FROM = {
     "option": "as --scale says",

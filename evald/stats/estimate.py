@@ -2,9 +2,13 @@
 
 from msgspec import Struct
 
+TAIL = 0.025
+"""What a 95% interval leaves out at each end."""
+Z = 1.959963984540054
+
 
 class Estimate(Struct, frozen=True):
-    """A value and its 95% interval, on 0 to 1. All three are None where the value is undefined."""
+    """A value and its 95% interval. All three are None where the value is undefined."""
 
     value: float | None
     low: float | None

@@ -4,15 +4,14 @@ import numpy as np
 
 from evald.stats import inputs
 from evald.stats.bootstrap import Sums, resample
-from evald.stats.estimate import UNDEFINED, Estimate, Scores
+from evald.stats.estimate import TAIL, UNDEFINED, Estimate, Scores
 from evald.stats.inputs import Column, Floats
 from evald.stats.proportions import proportion
 from evald.stats.sample import BINS, Cells, summarise
 
 MAX_RESAMPLES = 1_000_000
-_TAIL = 0.025
 # Standard errors from zero at which the sign of a bin's gap is taken as known.
-_SURE = 2.0
+SURE = 2.0
 
 
 def score(
@@ -71,7 +70,7 @@ def _ece(cells: Cells, sums: Sums, weight: Floats, unseen: Floats, n: int, least
     calibrated_variance = np.bincount(cells.bin, stated * (1 - cells.confidence), BINS) / n**2
     variance = np.maximum(np.einsum("br,br->b", growth, growth) / len(weight), calibrated_variance)
     # Noise of either sign inflates a gap that may truly be zero, so all of it counts against the low end.
-    unsure = gaps**2 <= _SURE**2 * variance
+    unsure = gaps**2 <= SURE**2 * variance
     lows = value + growth[~unsure].sum(axis=0) - np.abs(growth[unsure]).sum(axis=0)
     return _estimate(value, lows - (1 + lows) * unseen, highs + (1 - highs) * unseen, least_shift)
 
@@ -89,7 +88,7 @@ def _auroc(cells: Cells, sums: Sums, hits: int, n: int, least_shift: float) -> E
 def _estimate(value: float, lows: Floats, highs: Floats, least_shift: float) -> Estimate:
     """Take each end from its own resamples, and at least as far out as one more unit could move the value."""
     value = min(float(value), 1.0)
-    rank = max(int(_TAIL * (len(lows) + 1)), 1)
+    rank = max(int(TAIL * (len(lows) + 1)), 1)
     lows.partition(rank - 1)
     highs.partition(-rank)
     low = min(float(lows[rank - 1]), value * (1 - least_shift))

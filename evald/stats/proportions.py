@@ -4,9 +4,7 @@ from math import sqrt
 from numbers import Integral
 
 from evald.errors import InputError
-from evald.stats.estimate import UNDEFINED, Estimate
-
-_Z = 1.959963984540054
+from evald.stats.estimate import UNDEFINED, Estimate, Z
 
 
 def proportion(successes: int, total: int) -> Estimate:
@@ -26,5 +24,5 @@ def _low(successes: int, total: int) -> float:
         return 0.0
     # Without this half row, coverage falls as low as 84% next to 0 and 1.
     count = successes - 0.5
-    margin = _Z * sqrt(count * (total - count) / total + _Z**2 / 4)
-    return (count + _Z**2 / 2 - margin) / (total + _Z**2)
+    margin = Z * sqrt(count * (total - count) / total + Z**2 / 4)
+    return (count + Z**2 / 2 - margin) / (total + Z**2)

@@ -7,8 +7,7 @@ from evald.stats.inputs import Flags, Floats, Integers
 
 BINS = 10
 # One float32 step below 1. A confidence this close above an edge is on it.
-_EDGE_TOLERANCE = 2.0**-24
-_INNER_EDGES = np.arange(1, BINS) / BINS + _EDGE_TOLERANCE
+EDGE_TOLERANCE = 2.0**-24
 
 
 class Cells(Struct, frozen=True):
@@ -36,19 +35,29 @@ class Units(Struct, frozen=True):
     """The size of a row's unit, averaged over rows."""
 
 
-def summarise(confidence: Floats, correct: Flags, groups: Integers | None) -> tuple[Cells, Units]:
+def bin_of(values: Floats, bins: int = BINS) -> Integers:
+    """Which of so many equal bins of 0 to 1, closed on the right, holds each value."""
+    return (np.arange(1, bins) / bins + EDGE_TOLERANCE).searchsorted(values)
+
+
+def cell_keys(confidence: Floats, correct: Flags) -> Integers:
     # The bits of floats from 0 to 1 sort as the floats do. The shift also drops the sign of -0.0.
     keys = confidence.view(np.int64) << 1
     keys |= correct
+    return keys
+
+
+def summarise(confidence: Floats, correct: Flags, groups: Integers | None) -> tuple[Cells, Units]:
+    keys = cell_keys(confidence, correct)
     if groups is None or groups.max() + 1 == len(groups):
         distinct, rows = np.unique(keys, return_counts=True)
         positions = np.arange(len(distinct) + 1)
-        return _cells(distinct, rows), Units(rows, positions, positions[:-1], 1.0)
+        return cells_of(distinct, rows), Units(rows, positions, positions[:-1], 1.0)
     distinct, cell_of_row, rows = np.unique(keys, return_inverse=True, return_counts=True)
-    return _cells(distinct, rows), _grouped_units(cell_of_row, len(distinct), groups)
+    return cells_of(distinct, rows), _grouped_units(cell_of_row, len(distinct), groups)
 
 
-def _cells(keys: Integers, rows: Integers) -> Cells:
+def cells_of(keys: Integers, rows: Integers) -> Cells:
     confidence = (keys >> 1).view(np.float64)
     correct = (keys & 1).astype(np.bool_)
     right = rows * correct
@@ -60,7 +69,7 @@ def _cells(keys: Integers, rows: Integers) -> Cells:
     beaten[tied] -= rows[tied + 1] / 2
     beaten[tied + 1] -= rows[tied] / 2
     beaten /= np.where(correct, max(wrong_so_far[-1], 1), max(right_so_far[-1], 1))
-    return Cells(confidence, correct, rows, _INNER_EDGES.searchsorted(confidence), beaten)
+    return Cells(confidence, correct, rows, bin_of(confidence), beaten)
 
 
 def _grouped_units(cell_of_row: Integers, cell_count: int, groups: Integers) -> Units:

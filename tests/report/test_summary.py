@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from evald.report.model import Metric, Range, StatusCounts
+from evald.report.parts import Metric, Range, StatusCounts
 from evald.report.summary import summarize
 from evald.report.terminal import format_results
 

@@ -1,0 +1,131 @@
+"""The figures that the terminal shows: the five metrics, and an account of every row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evald.report.breakdowns import Breakdown
+from evald.report.model import Headline, Identity
+from evald.report.parts import Group, Missing, Prompted, Range, StatusCounts, Usage
+from evald.report.rows import METRICS, ModelRows, Rows, metric, numbers, positions_by_code, texts
+from evald.stats import Scores
+from evald.stats.inputs import Flags
+from evald.store.status import STATUSES
+
+_COUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "redraws", "follow_ups")
+_READERS = ("rules", "llm", "person")
+
+
+class Headlines:
+    """Reads a table's optional columns once, for all of its models."""
+
+    def __init__(self, table: pl.DataFrame, by: Sequence[str], max_missing: float) -> None:
+        self._max_missing = max_missing
+        self._breakdowns = [Breakdown.of(table, column) for column in by]
+        self._counts = {name: numbers(table, name) for name in _COUNTS}
+        self._cost = numbers(table, "cost")
+        self._stopped = _flags(table, "stop", None)
+        self._overflow = _flags(table, "stop", "overflow")
+        self._read_by = {reader: _flags(table, "read_by", reader) for reader in _READERS}
+        self._prompted_confidence = numbers(table, "prompted_confidence")
+        self._prompted_correct = None
+        if table.schema.get("prompted_correct") == pl.Boolean:
+            self._prompted_correct = table["prompted_correct"].cast(pl.Float64).to_numpy()
+
+    def of(self, model: ModelRows, identity: Identity) -> Headline:
+        scores = model.ok.scores()
+        rows, figures = model.all, _figures(scores)
+        statuses = StatusCounts(*np.bincount(rows.status, minlength=len(STATUSES)).tolist())
+        answered = rows[rows.answered]
+        right = int(np.count_nonzero(rows.correct))
+        usage = self._usage(rows)
+        missing = _missing(rows, statuses, usage.overflows or 0, scores.brier.value)
+        readers = {name: int(read[rows.at].sum()) for name, read in self._read_by.items() if read is not None}
+        return Headline(
+            **figures,
+            model=model.name,
+            identity=identity,
+            questions=model.questions,
+            excluded=(missing.share or 0) > self._max_missing,
+            rows=len(rows),
+            answered=len(answered),
+            accuracy_answered=answered.share(answered.correct) if missing.answered else figures["accuracy"],
+            accuracy_range=Range(right / len(rows), (right + len(rows) - len(answered)) / len(rows)),
+            statuses=statuses,
+            missing=missing,
+            usage=usage,
+            read_by={reader: count for reader, count in readers.items() if count},
+            prompted=self._prompted(rows),
+            breakdowns={breakdown.column: _groups(rows, breakdown) for breakdown in self._breakdowns},
+        )
+
+    def _usage(self, rows: Rows) -> Usage:
+        totals: dict[str, int | None] = dict.fromkeys(_COUNTS)
+        for name, column in self._counts.items():
+            if column is not None and np.isfinite(values := column[rows.at]).any():
+                totals[name] = int(values[np.isfinite(values)].sum())
+        cost = overflows = None
+        # Beside no token counts, a column named cost is the question's own.
+        if self._cost is not None and (tokens := self._counts["output_tokens"]) is not None:
+            priced = np.isfinite(self._cost[rows.at])
+            if priced.any() and priced[tokens[rows.at] > 0].all():
+                cost = float(self._cost[rows.at][priced].sum())
+        if self._overflow is not None and self._stopped is not None and self._stopped[rows.at].any():
+            overflows = int((self._overflow[rows.at] & (rows.status == STATUSES.index("truncated"))).sum())
+        return Usage(**totals, cost=cost, overflows=overflows)
+
+    def _prompted(self, rows: Rows) -> Prompted | None:
+        if self._prompted_confidence is None or self._prompted_correct is None:
+            return None
+        confidence, correct = self._prompted_confidence[rows.at], self._prompted_correct[rows.at]
+        completed = ~(rows.is_ok | np.isnan(confidence) | np.isnan(correct))
+        if not completed.any():
+            return None
+        after = replace(
+            rows,
+            confidence=np.where(completed, confidence, rows.confidence),
+            correct=np.where(completed, correct == 1, rows.correct),
+        )
+        return Prompted(**_figures(after[rows.is_ok | completed].scores()), completed=int(completed.sum()))
+
+
+def _flags(table: pl.DataFrame, name: str, value: str | None) -> Flags | None:
+    """Where an optional column holds this value or, for None, any value."""
+    column = texts(table, name)
+    if column is None:
+        return None
+    return (column.is_not_null() if value is None else column.eq_missing(value)).to_numpy()
+
+
+def _figures(scores: Scores) -> dict[str, Any]:
+    return {"n": scores.n} | {name: metric(getattr(scores, name)) for name in METRICS}
+
+
+def _missing(rows: Rows, statuses: StatusCounts, overflows: int, brier: float | None) -> Missing:
+    finished = len(rows) - statuses.error
+    total = finished - statuses.ok
+    errors = (brier or 0) * statuses.ok
+    answered = rows[rows.answered & ~rows.is_ok]
+    return Missing(
+        total=total,
+        share=total / finished if finished else None,
+        no_confidence=statuses.no_confidence,
+        no_answer=statuses.no_answer,
+        truncated=statuses.truncated - overflows,
+        overflow=overflows,
+        refused=statuses.refused,
+        brier_range=Range(errors / finished, min((errors + total) / finished, 1.0)) if finished else None,
+        answered=len(answered),
+        accuracy=answered.share(answered.correct),
+    )
+
+
+def _groups(rows: Rows, breakdown: Breakdown) -> list[Group]:
+    parts = zip(breakdown.values, positions_by_code(breakdown.codes[rows.at]), strict=False)
+    chosen = ((value, rows[positions]) for value, positions in parts if len(positions))
+    return [
+        Group(**_figures(part[part.is_ok].scores()), value=value, rows=len(part)) for value, part in chosen
+    ]

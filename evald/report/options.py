@@ -1,0 +1,14 @@
+"""The report's adjustable rules. The command line reads them for its help, so this imports nothing heavy."""
+
+from numbers import Real
+
+from evald.errors import InputError
+
+MAX_MISSING = 0.5
+CONFIDENT_FROM = 0.8
+
+
+def checked_share(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)
