@@ -1,0 +1,174 @@
+"""evald's pacer against a simulated provider, on a virtual clock."""
+
+import asyncio
+import math
+import random
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evald.engine.backend import Delivery
+from evald.engine.pacing import EndpointPacer, ModelPacer, Ticket
+from evald.study.profiles import Profile
+from evald.study.settings import Endpoint
+from evald.wire.messages import Cause, Failure, Limits, Quota, Reply
+
+from .limiters import LIMITERS
+from .virtual_time import run_virtually
+
+INPUT_TOKENS, OUTPUT_TOKENS, CAP = 300, 200, 2000
+PROMPT_ESTIMATE = 260  # the client's count is never the server's
+
+
+@dataclass(frozen=True)
+class Scenario:
+    requests: int
+    latency: float = 0.5  # the mean, without queueing
+    spread: float = 0.0  # sigma of the log of a reply's length, which its latency follows
+    round_trip: float = 0.02  # all that a refusal takes
+    rate: float | None = None  # requests a second, or so many average requests' worth of tokens
+    unit: Literal["requests", "tokens", "caps"] = "requests"
+    limiter: str = "bucket"
+    window: float = 1.0
+    told: Literal["hidden", "headers", "configured"] = "hidden"
+    retry_after: bool = True
+    change: tuple[float, float] | None = None  # the time at which the rate changes, and its new value
+    others: float = 0.0  # the share of the limit that someone else uses
+    overstated: bool = False  # "remaining" is for a minute, though a shorter window is enforced
+    stray_429s: float = 0.0
+    stray_500s: float = 0.0
+    slots: int | None = None
+    slowdown: float = 0.0  # a full batch takes 1 + this times as long
+    loading: float = 0.0  # seconds before the first request is served
+    concurrency: int | None = None
+    first_concurrency: int | None = None
+    seed: int = 0
+
+    @property
+    def unit_cost(self) -> float:
+        return {"requests": 1, "tokens": INPUT_TOKENS + OUTPUT_TOKENS, "caps": INPUT_TOKENS + CAP}[self.unit]
+
+    @property
+    def ideal_seconds(self) -> float:
+        if self.rate is None:
+            served = min(self.slots or math.inf, self.concurrency or math.inf)
+            return self.requests / served * self.latency * (1 + self.slowdown) + self.latency
+        at, later = self.change or (0, self.rate)
+        return at + (self.requests / (1 - self.others) - at * self.rate) / later + self.latency
+
+    def endpoint(self) -> Endpoint:
+        per_minute = self.rate * self.unit_cost * 60 if self.told == "configured" else None
+        profile = Profile(
+            description="simulated",
+            dialect="none",
+            self_hosted=True,
+            first_concurrency=self.first_concurrency,
+            cap_charged_up_front=self.unit == "caps" and self.told == "configured",
+        )
+        limit = {"rpm" if self.unit == "requests" else "tpm": per_minute}
+        return Endpoint(name="sim", provider="sim", profile=profile, concurrency=self.concurrency, **limit)
+
+
+@dataclass
+class Outcome:
+    scenario: Scenario
+    seconds: float = 0.0
+    refusals: list[float] = field(default_factory=list)  # when, for 429s that the limit caused
+    arrivals: list[tuple[float, int]] = field(default_factory=list)  # when, and how many were then held
+
+    @property
+    def time_ratio(self) -> float:
+        return self.seconds / self.scenario.ideal_seconds
+
+    @property
+    def refused_share(self) -> float:
+        return len(self.refusals) / self.scenario.requests
+
+
+class Provider:
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.outcome = Outcome(scenario)
+        self._random = random.Random(scenario.seed)
+        self._loop = asyncio.get_running_loop()
+        self._limiter = scenario.rate and LIMITERS[scenario.limiter](
+            scenario.rate * scenario.unit_cost, scenario.window, self._random.random()
+        )
+        self._others_at = 0.0
+        self._slots = asyncio.Semaphore(scenario.slots or 1 << 30)
+        self._held = 0
+
+    async def send(self) -> Delivery:
+        scenario = self.scenario
+        await asyncio.sleep(scenario.round_trip * self._random.uniform(0.4, 0.6))
+        length = self._random.lognormvariate(-(scenario.spread**2) / 2, scenario.spread)
+        output = max(round(OUTPUT_TOKENS * length), 1)
+        try:
+            limits = self._admit(INPUT_TOKENS + output if scenario.unit == "tokens" else scenario.unit_cost)
+        except Failure:
+            await asyncio.sleep(scenario.round_trip / 2)
+            raise
+        self._held += 1
+        self.outcome.arrivals.append((self._loop.time(), self._held))
+        async with self._slots:
+            load = min(self._held / (scenario.slots or math.inf), 1)
+            serving = (scenario.latency * length - scenario.round_trip / 2) * (1 + scenario.slowdown * load)
+            await asyncio.sleep(max(scenario.loading - self._loop.time(), 0) + serving)
+        self._held -= 1
+        return Delivery(Reply("", "end", input_tokens=INPUT_TOKENS, output_tokens=output), limits=limits)
+
+    def _admit(self, cost: float) -> Limits | None:
+        scenario, limiter, now = self.scenario, self._limiter, self._loop.time()
+        if self._random.random() < scenario.stray_500s:
+            raise Failure(Cause.TRANSIENT, "HTTP 500")
+        if self._random.random() < scenario.stray_429s:
+            raise Failure(Cause.RATE_LIMIT, "HTTP 429", retry_after=1 if scenario.retry_after else None)
+        if not limiter:
+            return None
+        if scenario.change and now >= scenario.change[0]:
+            limiter.rate = scenario.change[1] * scenario.unit_cost
+        while scenario.others and self._others_at <= now:
+            limiter.remaining(self._others_at)
+            limiter.take(self._others_at, scenario.unit_cost)
+            self._others_at += scenario.unit_cost / (limiter.rate * scenario.others)
+        if limiter.remaining(now) >= cost:
+            limiter.take(now, cost)
+            return self._headers(now)
+        self.outcome.refusals.append(now)
+        wait = math.ceil(limiter.wait(now, cost)) if scenario.retry_after else None
+        raise Failure(Cause.RATE_LIMIT, "HTTP 429", retry_after=wait, limits=self._headers(now))
+
+    def _headers(self, now: float) -> Limits | None:
+        scenario, limiter = self.scenario, self._limiter
+        if scenario.told != "headers":
+            return None
+        unenforced = (60 - scenario.window) * limiter.rate if scenario.overstated else 0
+        quota = Quota(limiter.rate, max(math.floor(limiter.remaining(now) + unenforced), 0))
+        return Limits(requests=quota) if scenario.unit == "requests" else Limits(tokens=quota)
+
+
+async def drive(pacer: ModelPacer, provider: Provider) -> Outcome:
+    """What a lane does, without the journal: one dispatcher, and retries that queue with it."""
+
+    async def work(ticket: Ticket) -> None:
+        while True:
+            try:
+                return pacer.settle(ticket, await provider.send())
+            except Failure as failure:
+                pacer.settle(ticket, failure)
+                await asyncio.sleep(failure.retry_after or 0.2)
+            ticket = await pacer.admit(PROMPT_ESTIMATE, CAP)
+
+    loop = asyncio.get_running_loop()
+    began = loop.time()
+    async with asyncio.TaskGroup() as group:
+        for _ in range(provider.scenario.requests):
+            group.create_task(work(await pacer.admit(PROMPT_ESTIMATE, CAP)))
+    provider.outcome.seconds = loop.time() - began
+    return provider.outcome
+
+
+def simulate(scenario: Scenario) -> Outcome:
+    async def main() -> Outcome:
+        return await drive(EndpointPacer(scenario.endpoint()).for_model("m"), Provider(scenario))
+
+    return run_virtually(main())

@@ -1,0 +1,34 @@
+"""How fast to start when no limit is known yet."""
+
+_FIRST_RATE = 20.0
+# The rate grows by a factor e in this many seconds, which leaves a 429 time to come back before many follow.
+_GROWTH_SECONDS = 0.15
+# A 429 is no slower than a reply, so a quick server is ramped up quickly.
+_GROWTH_LATENCIES = 4
+_IDLE_SECONDS = 5.0
+# Timers fire late. A schedule may make up for this much of it.
+CATCH_UP = 0.01
+
+
+class Ramp:
+    def __init__(self, first_rate: float | None) -> None:
+        self.ready_at = float("-inf")
+        self._first_rate = max(first_rate or 0, _FIRST_RATE)
+        self._growth_seconds = _GROWTH_SECONDS
+        self._sent = 0
+
+    def sent(self, now: float, in_flight: int) -> None:
+        if in_flight == 1 and now - self.ready_at > _IDLE_SECONDS:
+            self._sent = 0
+        self._sent += 1
+        gap = min(1 / self._first_rate, self._growth_seconds / self._sent)
+        self.ready_at = max(self.ready_at, now - CATCH_UP) + gap
+
+    def replied(self, now: float, seconds: float) -> None:
+        if seconds * _GROWTH_LATENCIES < self._growth_seconds:
+            self._growth_seconds = seconds * _GROWTH_LATENCIES
+            self.ready_at = min(self.ready_at, now)
+
+    def allow(self, rate: float) -> None:
+        """The server has said that it takes this rate."""
+        self._first_rate = max(self._first_rate, rate)

@@ -1,0 +1,70 @@
+"""Finds how many requests a server can usefully hold at once.
+
+A queue delays every request, the quickest too, whereas long replies delay only themselves. So the rise of
+the *lowest* latency among requests sent into a full window is the time spent queueing, whatever the lengths.
+"""
+
+from math import ceil, inf
+
+from evald.engine.pacing.ticket import Ticket
+
+_SAMPLES = 4  # replies to a round
+_SLACK = 3  # the window over the requests being served, as a batching server also slows down when it fills
+_GROWTH = 8  # while there is no sign of a queue
+_NO_QUEUE = 0.25  # the share of a latency that may be chance
+_HARMLESS_WAIT = 0.05  # seconds
+_SMALLEST = 2
+MOST = 8192
+
+
+class Window:
+    def __init__(self, first: int) -> None:
+        self.size = first
+        self._rate_limited = False
+        self._queues = False
+        self._base = inf  # the lowest latency without a queue
+        self._mean = 0.0
+        self._round_after = 0
+        self._samples: list[float] = []
+        self._drained_from: tuple[int, float] | None = None  # a size and its lowest latency
+
+    def expect_rate_limit(self) -> None:
+        """A server that limits the rate is guarding itself, so one round without a queue opens the window."""
+        self._rate_limited = True
+
+    def replied(self, ticket: Ticket, seconds: float, latest_number: int) -> None:
+        self._mean += 0.1 * (seconds - self._mean) if self._mean else seconds
+        if seconds < self._base:
+            self._base = seconds
+        if ticket.number > self._round_after and ticket.in_flight * 2 > self.size:
+            self._samples.append(seconds)
+            if len(self._samples) >= min(_SAMPLES, self.size):
+                self.size = min(max(self._next_size(min(self._samples)), _SMALLEST), MOST)
+                self._samples.clear()
+                self._round_after = latest_number
+
+    def _next_size(self, lowest: float) -> int:
+        if self._drained_from:
+            return self._drain(lowest, *self._drained_from)
+        wait = lowest - self._base
+        queued = wait / max(self._mean, *self._samples, 1e-9)
+        if queued < _NO_QUEUE and not self._queues:
+            return MOST if self._rate_limited else self.size * _GROWTH
+        wanted = ceil(self.size * (1 - queued) * _SLACK)
+        if wanted > self.size:
+            return min(wanted, 2 * self.size)
+        if wanted >= 0.7 * self.size or wait < _HARMLESS_WAIT:
+            return self.size
+        self._queues = True
+        self._drained_from = self.size, lowest
+        return min(wanted, self.size // 2)
+
+    def _drain(self, lowest: float, size_before: int, lowest_before: float) -> int:
+        """Shrink for as long as latency falls in step. If it does not, the server itself has got slower."""
+        if lowest < lowest_before * (self.size / size_before) ** 0.6 and self.size > _SMALLEST:
+            self._drained_from = self.size, lowest
+            return self.size // 2
+        self._drained_from = None
+        if self.size > _SMALLEST or lowest > 0.8 * lowest_before:
+            self._base = lowest
+        return 2 * self.size
