@@ -38,9 +38,19 @@ class Request(Struct, frozen=True):
     sampling: Sampling = Sampling()
     schema: dict[str, Any] | None = None
     logprobs: bool = False  # ask for each token's likeliest alternatives
+    host: str | None = None  # the `Reply.host` to stay with, where an endpoint routes to several
 
     def estimated_input_tokens(self) -> int:
         return sum(len(message.content) for message in self.messages) // 4 + 8
+
+    def most_input_tokens(self) -> int:
+        """A generous guess in any script, for where guessing too few would lose the reply."""
+        return sum(len(message.content.encode(errors="replace")) // 2 + 32 for message in self.messages)
+
+    def settings(self) -> list[str]:
+        """The names, as `without` takes them, of the settings that this request carries."""
+        names = [name for name in Sampling.__struct_fields__ if getattr(self.sampling, name) is not None]
+        return ["logprobs"] * self.logprobs + ["schema"] * bool(self.schema) + names
 
     def without(self, settings: Collection[str]) -> "Request":
         """Each setting is "schema", "logprobs" or a field of `Sampling`."""
