@@ -2,14 +2,13 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from evald.extraction.scales import Scale
 from evald.study.bank import QuestionSource
-from evald.study.resolve import Options, resolve_study
+from evald.study.resolve import ModelNames, Options, resolve_study
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,9 +41,7 @@ class RunResult:
         return summarize(self.scores())
 
 
-async def arun(
-    questions: QuestionSource, models: str | Sequence[str] = (), **options: Unpack[Options]
-) -> RunResult:
+async def arun(questions: QuestionSource, models: ModelNames = (), **options: Unpack[Options]) -> RunResult:
     """Do what `evald batch` does. `questions` is a path, or questions as dictionaries.
 
     The options are the command's, with underscores. Messages go to the logger `evald`.
@@ -60,7 +57,7 @@ async def arun(
     return RunResult(study.out, end.remaining, tuple(end.problems))
 
 
-def run(questions: QuestionSource, models: str | Sequence[str] = (), **options: Unpack[Options]) -> RunResult:
+def run(questions: QuestionSource, models: ModelNames = (), **options: Unpack[Options]) -> RunResult:
     """`arun` for code that is not async. It also works in a notebook."""
     from evald.engine.loop import run_blocking
 

@@ -4,17 +4,21 @@ from pathlib import Path
 
 import msgspec
 
+from evald.report.comparison import Comparison
 from evald.report.model import Report
 from evald.store.manifest import Manifest
 from evald.store.questions import StoredQuestion
 from evald.store.records import JournalLine
+from evald.study.file import StudyFile
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
 SUBJECTS = {
+    "comparison": ("The output of evald compare --json", Comparison),
     "journal": ("A line of replies.jsonl", JournalLine),
     "manifest": ("manifest.json", Manifest),
     "questions": ("A line of questions.ndjson", StoredQuestion),
     "report": ("The output of evald report --json", Report),
+    "study": ("A study file", StudyFile),
 }
 
 

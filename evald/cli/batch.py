@@ -1,38 +1,54 @@
-from typing import Any
+"""`evald batch`."""
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from evald.cli import WORK_REMAINS
+from evald.cli.bank_options import bank_options
+from evald.cli.run_options import endpoint_options, extractor_option, setting_options
+
+if TYPE_CHECKING:
+    from evald.study.settings import Study
 
 
 @click.command("batch")
-@click.argument("questions")
+@click.argument("questions", metavar="QUESTIONS|STUDY.toml")
 @click.option("-m", "--model", "models", metavar="ENDPOINT/MODEL", multiple=True, help="A model; repeatable.")
 @click.option("--out", metavar="RUN", help="The run folder. An existing one is resumed or extended.")
-@click.option("--base-url", metavar="URL", help="The server of local/ models, such as http://host:8000/v1.")
 @click.option("--limit", type=int, metavar="N", help="Ask only the first N questions.")
-@click.option("--concurrency", type=int, metavar="N", help="At most N requests in flight per endpoint.")
-@click.option("--rpm", type=float, metavar="N", help="At most N requests a minute per endpoint.")
-@click.option("--tpm", type=float, metavar="N", help="At most N tokens a minute per endpoint.")
+@click.option("--dry-run", is_flag=True, help="Show the first prompt and an estimate, and send nothing.")
+@click.option("--no-report", is_flag=True, help="End with counts alone: no intervals, no figures.")
 @click.option(
     "--accept-changes", is_flag=True, help="Go on though answered questions were edited or removed."
 )
-@click.option("--no-report", is_flag=True, help="End with counts alone: no intervals, no figures.")
-def command(questions: str, models: tuple[str, ...], no_report: bool, **options: Any) -> None:
+@endpoint_options
+@setting_options
+@extractor_option
+@bank_options
+def command(questions: str, models: tuple[str, ...], dry_run: bool, no_report: bool, **options: Any) -> None:
     """Put the questions in a file to models, and score their confidence."""
-    from evald.cli.progress import print_counts, watch_batch
     from evald.study.resolve import Options, resolve_study
 
     study = resolve_study(questions, models, Options(**options))  # type: ignore[typeddict-item]
-    end = watch_batch(study)
-    if no_report or not any(tally.done for tally in end.tallies.values()):
-        print_counts(end.tallies)
-    else:
-        from evald.report.summary import summarize
-        from evald.report.terminal import print_results
-        from evald.store.table import run_table
+    if dry_run:
+        from evald.cli.estimate import print_estimate
 
-        print_results(summarize(run_table(study.out)))
+        print_estimate(study)
+    else:
+        run_study(study, report=not no_report)
+
+
+def run_study(study: "Study", *, report: bool) -> None:
+    from evald.cli.progress import print_counts, watch_batch
+
+    end = watch_batch(study)
+    if report and any(tally.done for tally in end.tallies.values()):
+        from evald.cli.report import command as report_command
+
+        click.get_current_context().invoke(report_command, inputs=(study.out,))
+    else:
+        print_counts(end.tallies)
     if end.remaining:
         click.echo(f"evald: {end.remaining} still to ask; the same command resumes.", err=True)
         raise click.exceptions.Exit(WORK_REMAINS)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evald.cli import WORK_REMAINS, report
+from evald.cli.batch import run_study
 
 _INTRODUCTION = """\
 Putting 20 board-style questions to {model} on this machine.
@@ -23,22 +23,12 @@ The first run downloads the model (0.7 GB). Two cores then need about two minute
     show_default=True,
     help="The run folder. An existing one is resumed.",
 )
-@click.pass_context
-def command(ctx: click.Context, out: Path) -> None:
+def command(out: Path) -> None:
     """Try evald on a toy model, with no key and no server."""
-    from msgspec.structs import replace
-
-    from evald.cli.progress import watch_batch
     from evald.demo import MAX_TOKENS, MODEL, QUESTIONS
     from evald.study.resolve import Options, resolve_study
 
-    study = resolve_study(QUESTIONS, MODEL, Options(out=out))
-    (model,) = study.models
-    capped = replace(model, method=replace(model.method, max_tokens=MAX_TOKENS))
+    study = resolve_study(QUESTIONS, MODEL, Options(out=out, max_tokens=MAX_TOKENS))
     click.echo(_INTRODUCTION.format(model=MODEL, max_tokens=MAX_TOKENS), err=True)
-    end = watch_batch(replace(study, models=(capped,)))
-    if end.remaining:
-        click.echo(f"evald: {end.remaining} still to ask; the same command resumes.", err=True)
-        ctx.exit(WORK_REMAINS)
-    ctx.invoke(report.command, inputs=(out,))
+    run_study(study, report=True)
     click.echo(f"\nThe replies are in {out}. To ask your own questions, see `evald batch --help`.", err=True)

@@ -16,7 +16,7 @@ from evald.engine.loop import run_blocking
 from evald.store.ledger import Tally
 from evald.store.status import STATUSES
 from evald.study.settings import Study
-from evald.text import printable
+from evald.text import dollars, printable
 
 _RATE_WINDOW_SECONDS = 30
 
@@ -141,4 +141,8 @@ class _LiveTable(_PlainLines):
 def print_counts(tallies: dict[str, Tally]) -> None:
     for label, tally in tallies.items():
         counts = ", ".join(f"{tally.statuses[status]} {status}" for status in STATUSES)
-        click.echo(f"{printable(label)}: {counts}; {tally.input_tokens} tokens in, {tally.output_tokens} out")
+        click.echo(
+            f"{printable(label)}: {counts}; {tally.redraws} redraws, {tally.follow_ups} follow-ups, "
+            f"{tally.overflows} context overflows; {tally.input_tokens} tokens in, "
+            f"{tally.output_tokens} out, cost {dollars(tally.cost)}"
+        )

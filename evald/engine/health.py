@@ -11,12 +11,15 @@ _OUTAGE_STREAK = 8
 # A request has stalled once it outlasts a full-length reply at this fraction of the slowest speed seen.
 _STALL_SPEED = 1 / 3
 _STALL_SECONDS = (20.0, 3600.0)
+_SECONDS_PER_TOKEN_AT_FIRST = 0.1
 _STALL_SECONDS_AT_FIRST = 600.0
 
 
 class Health:
-    def __init__(self) -> None:
+    def __init__(self, timeout: float | None) -> None:
         self.replies = 0
+        self._timeout = timeout
+        self._throttled = False
         self._streak = 0
         self._streak_began = 0.0
         self._seconds_per_token = 0.0
@@ -28,14 +31,15 @@ class Health:
         pace = seconds / ((reply.output_tokens or len(reply.text) // 4) + 200)
         self._seconds_per_token = max(pace, self._seconds_per_token * 0.99)
 
-    def failed(self, now: float) -> None:
+    def failed(self, failure: Failure, now: float) -> None:
+        self._throttled = failure.cause is Cause.RATE_LIMIT  # the pacer's concern
         if not self._streak:
             self._streak_began = now
         self._streak += 1
 
     def is_down(self, in_flight: int) -> bool:
         # Failures come back faster than replies, so a streak means little while many requests are out.
-        return self._streak >= _OUTAGE_STREAK and self._streak > 3 * in_flight
+        return self._streak >= _OUTAGE_STREAK and self._streak > 3 * in_flight and not self._throttled
 
     def is_hopeless(self, failure: Failure, now: float, oldest_in_flight: float) -> bool:
         if (failure.retry_after or 0) > 5 * PATIENCE:
@@ -46,7 +50,9 @@ class Health:
         )
 
     def stall_seconds(self, max_tokens: int) -> float:
-        if not self.replies:
-            return _STALL_SECONDS_AT_FIRST
+        if self._timeout:
+            return self._timeout
         shortest, longest = _STALL_SECONDS
+        if not self.replies:
+            return min(max(max_tokens * _SECONDS_PER_TOKEN_AT_FIRST, _STALL_SECONDS_AT_FIRST), longest)
         return min(max(max_tokens * self._seconds_per_token / _STALL_SPEED, shortest), longest)

@@ -1,4 +1,4 @@
-"""One model's share of a run: its jobs go out as fast as the pacer allows, and failures are retried."""
+"""One model's share of a run: its jobs go out as fast as they are admitted, and failures are retried."""
 
 import asyncio
 import time
@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from evald.engine.backend import Backend
+from evald.engine.admission import Admission, Leave
+from evald.engine.backend import Backend, Delivery
 from evald.engine.health import Health
-from evald.engine.job import Job
-from evald.engine.pacing import ModelPacer, Ticket
+from evald.engine.job import Attempt, Job
 from evald.engine.retry import retry_after
 from evald.store.records import FailureRecord, RefusedSettingRecord
 from evald.store.run import Run
@@ -29,7 +29,7 @@ class Lane:
         run: Run,
         model: Model,
         backend: Backend,
-        pacer: ModelPacer,
+        admission: Admission,
         *,
         notify: Callable[[str], None],
         on_trouble: Callable[["Lane", Exception], None],
@@ -41,33 +41,37 @@ class Lane:
         self._run = run
         self._ledger = run.ledgers[model.label]
         self._backend = backend
-        self._pacer = pacer
+        self._admission = admission
         self._notify = notify
         self._on_trouble = on_trouble
-        self._health = Health()
+        self._health = Health(model.endpoint.timeout)
         self._loop = asyncio.get_running_loop()
-        # Each task, with whether it holds a ticket. One that holds none can be cancelled at no cost.
-        self._tasks: dict[asyncio.Task[Any] | None, bool] = {}
+        # Each task, with the leave that it holds. One that holds none can be cancelled at no cost.
+        self._tasks: dict[asyncio.Task[Any] | None, Leave | None] = {}
         self._in_flight: dict[asyncio.Timeout, tuple[float, Request]] = {}
+        self._next_stall_check = 0.0
 
     async def drive(self, jobs: Iterable[Job]) -> None:
         """Returns when every job has ended, or the lane is stopped and what was in flight has arrived."""
-        self._tasks[self._loop.create_task(self._dispatch(jobs))] = False
+        self._tasks[self._loop.create_task(self._dispatch(jobs))] = None
         try:
-            while pending := [task for task in self._tasks if task and not task.done()]:
-                await asyncio.wait(pending[:1], timeout=1)
+            while pending := next((task for task in self._tasks if task and not task.done()), None):
+                await asyncio.wait([pending], timeout=1)
                 self._end_stalls()
         finally:
             left = [task for task in self._tasks if task]
             for task in left:
                 task.cancel()
             await asyncio.gather(*left, return_exceptions=True)
+            # A task cancelled before its first step never closes its leave, and the limits outlive the run.
+            for leave in filter(None, self._tasks.values()):
+                self._admission.close(leave, None)
 
     def stop(self) -> None:
         """Send nothing more. Requests in flight are paid for, so they go on."""
         self.stopped = True
-        for task, holds_ticket in self._tasks.items():
-            if task and not holds_ticket:
+        for task, leave in self._tasks.items():
+            if task and not leave:
                 task.cancel()
 
     async def _dispatch(self, jobs: Iterable[Job]) -> None:
@@ -75,27 +79,27 @@ class Lane:
             for job in jobs:
                 if self._health.is_down(len(self._in_flight)):
                     await asyncio.sleep(_PROBE_SECONDS)
-                ticket = await self._admit(job)
-                self._tasks[self._loop.create_task(self._work(job, ticket))] = True
+                leave = await self._admit(job)
+                self._tasks[self._loop.create_task(self._work(job, leave))] = leave
         except _Stopped:
             pass
         except Exception as error:
             self._on_trouble(self, error)
 
-    async def _admit(self, job: Job) -> Ticket:
+    async def _admit(self, job: Job) -> Leave:
         if self.stopped:
             raise _Stopped
-        return await self._pacer.admit(job.request.estimated_input_tokens(), job.request.max_tokens)
+        return await self._admission.admit(job)
 
-    async def _work(self, first: Job, ticket: Ticket | None) -> None:
+    async def _work(self, first: Job, leave: Leave | None) -> None:
         following: Job | None = first
         try:
             while job := following:
                 try:
-                    following = await self._attempt(job, ticket)
+                    following = await self._attempt(job, leave)
                 except Failure as failure:
                     following = await retry_after(failure, partial(self._attempt, job, None), self._health)
-                ticket = None
+                leave = None
         except (Failure, _Stopped):
             pass  # journalled; the item stays as work that remains
         except Exception as error:
@@ -103,15 +107,17 @@ class Lane:
         finally:
             del self._tasks[asyncio.current_task()]
 
-    async def _attempt(self, job: Job, ticket: Ticket | None) -> Job | None:
+    async def _attempt(self, job: Job, leave: Leave | None) -> Job | None:
         task = asyncio.current_task()
-        ticket = ticket or await self._admit(job)
-        self._tasks[task] = True
-        request = job.request.without(self._ledger.refused_settings)
-        result: Any = None
+        self._tasks[task] = leave = leave or await self._admit(job)
+        request = leave.request.without(self._ledger.refused_settings)
+        result: Delivery | Failure | None = None
         try:
             if self.stopped:
                 raise _Stopped
+            if job.turn == "token" and not request.logprobs:
+                return None
+            self._admission.sending(leave)
             began = self._loop.time()
             try:
                 async with asyncio.timeout(None) as deadline:
@@ -119,66 +125,91 @@ class Lane:
                     result = await self._backend.send(request)
             except TimeoutError:
                 waited = self._loop.time() - began
-                raise Failure(Cause.TRANSIENT, f"no reply within {waited:.0f} s") from None
+                raise Failure(Cause.TRANSIENT, f"no reply within {waited:.0f} s", maybe_billed=True) from None
             finally:
                 del self._in_flight[deadline]
-            seconds = self._loop.time() - began
-            self._health.replied(result.reply, seconds)
-            return job.accept(result, seconds)
+            return self._replied(job, leave, result, self._loop.time() - began)
         except Failure as failure:
-            result = result or failure
-            self._failed(job, request, failure)
+            result = failure
+            self._failed(job, leave, request, failure)
             if self.stopped:
                 raise _Stopped from None
             raise
         finally:
             # Only now, with the reply in the journal, may its slot be reused.
-            self._pacer.settle(ticket, result)
-            self._tasks[task] = False
+            self._admission.close(leave, result)
+            self._tasks[task] = None
 
-    def _failed(self, job: Job, request: Request, failure: Failure) -> None:
+    def _replied(self, job: Job, leave: Leave, delivery: Delivery, seconds: float) -> Job | None:
+        reply, pinned = delivery.reply, self._ledger.served_model
+        self._health.replied(reply, seconds)
+        at_ceiling = job.turn != "question" or self._admission.budget.replied(
+            reply, leave.request.max_tokens, leave.ceiling, job.cut_at
+        )
+        other_model = bool(pinned and reply.served_model and reply.served_model != pinned)
+        usage_known = reply.stop == "overflow" or None not in (reply.input_tokens, reply.output_tokens)
+        settles = leave.reservation if usage_known else None
+        following = job.accept(Attempt(leave.request, delivery, seconds, settles, at_ceiling, other_model))
+        if other_model:
+            self._give_up(
+                f"the served model changed from {pinned!r} to {reply.served_model!r}, whose replies are "
+                "kept but not scored. Serve the first again, or ask the second in a new --out."
+            )
+        return following
+
+    def _failed(self, job: Job, leave: Leave, request: Request, failure: Failure) -> None:
         self.last_failure = failure
+        budget = self._admission.budget
+        if failure.cause is Cause.CAP_REFUSED and not budget.refused(request, failure.largest_cap):
+            failure.cause = Cause.BAD_REQUEST
         self._run.append(
             FailureRecord(
                 model=self.model.label,
                 at=time.time(),
-                question_key=job.question_key,
+                question_key=job.stored.key,
                 sample=job.sample,
+                turn=job.turn,
                 cause=failure.cause.name.lower(),
                 message=str(failure),
+                settles=None if failure.maybe_billed else leave.reservation,
             )
         )
-        now = self._loop.time()
-        self._health.failed(now)
-        oldest_in_flight = next((began for began, _ in self._in_flight.values()), now)
         if failure.cause in (Cause.MODEL_UNUSABLE, Cause.ENDPOINT_UNUSABLE):
             self._on_trouble(self, failure)
         elif failure.cause is Cause.SETTING_REFUSED:
             self._drop_setting(request, failure)
-        elif self._health.is_hopeless(failure, now, oldest_in_flight):
-            self._on_trouble(self, Failure(Cause.MODEL_UNUSABLE, f"no reply is coming: {failure}"))
+        elif failure.cause is not Cause.CAP_REFUSED:
+            now = self._loop.time()
+            self._health.failed(failure, now)
+            oldest_in_flight = next((began for began, _ in self._in_flight.values()), now)
+            if self._health.is_hopeless(failure, now, oldest_in_flight):
+                self._give_up(f"no reply is coming: {failure}")
 
     def _drop_setting(self, request: Request, failure: Failure) -> None:
         setting = failure.setting or ""
         if request.without([setting]) == request:
-            self._on_trouble(self, Failure(Cause.MODEL_UNUSABLE, str(failure)))
+            self._give_up(str(failure))
         elif setting in self._ledger.refused_settings:
             pass  # another request found out first
-        elif self._ledger.first_reply:
-            message = (
+        elif self._ledger.first_reply and setting != "logprobs":
+            self._give_up(
                 f"the server now refuses the {setting} under which earlier replies were drawn: {failure}"
             )
-            self._on_trouble(self, Failure(Cause.MODEL_UNUSABLE, message))
         else:
+            label = self.model.label
             self._run.append(
-                RefusedSettingRecord(
-                    model=self.model.label, at=time.time(), setting=setting, message=str(failure)
-                )
+                RefusedSettingRecord(model=label, at=time.time(), setting=setting, message=str(failure))
             )
-            self._notify(f"{self.model.label} is asked without the {setting}, which was refused ({failure})")
+            self._notify(f"{label} is asked without the {setting}, which was refused ({failure})")
+
+    def _give_up(self, reason: str) -> None:
+        self._on_trouble(self, Failure(Cause.MODEL_UNUSABLE, reason))
 
     def _end_stalls(self) -> None:
         now = self._loop.time()
+        if now < self._next_stall_check:
+            return
+        self._next_stall_check = now + 0.5
         for deadline, (began, request) in self._in_flight.items():
             if now - began > self._health.stall_seconds(request.max_tokens) and not deadline.expired():
                 deadline.reschedule(now)

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 # With one request in five failing, this loses one question in ten million.
 MAX_ATTEMPTS = 10
 
-_RETRIED = {Cause.RATE_LIMIT, Cause.TRANSIENT, Cause.UNREACHABLE, Cause.SETTING_REFUSED}
+_RETRIED = {Cause.RATE_LIMIT, Cause.TRANSIENT, Cause.UNREACHABLE, Cause.SETTING_REFUSED, Cause.CAP_REFUSED}
 _backoff = tenacity.wait_random_exponential(multiplier=0.2, min=0.05, max=4)
 
 

@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Callable, Iterable
 
+from evald.engine.admission import Admission
 from evald.engine.endpoints import Endpoints
 from evald.engine.job import Job
 from evald.engine.lane import Lane
+from evald.engine.purse import CapReached, Purse
 from evald.store.run import Run
 from evald.study.settings import Model
 from evald.wire.messages import Cause, Failure
@@ -16,21 +18,27 @@ _GRACE_SECONDS = 2.0
 
 
 class Scheduler:
-    def __init__(self, run: Run, endpoints: Endpoints, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, run: Run, endpoints: Endpoints, notify: Callable[[str], None], max_cost: float | None
+    ) -> None:
         self.problems: list[str] = []
         self._run = run
         self._endpoints = endpoints
         self._notify = notify
+        self._purse = None if max_cost is None else Purse(run, max_cost)
+        self._cap_reached = False
         self._lanes: list[Lane] = []
         self._fatal: Exception | None = None
         self._driving: list[asyncio.Task[None]] = []
 
     async def execute(self, work: Iterable[tuple[Model, Iterable[Job]]]) -> None:
+        self._lanes, self._driving = [], []
         try:
             for model, jobs in work:
                 backend, pacer = self._endpoints.connect(model)
+                admission = Admission(model, pacer, self._purse, self._run.ledgers[model.label].tally.price)
                 lane = Lane(
-                    self._run, model, backend, pacer, notify=self._notify, on_trouble=self._on_trouble
+                    self._run, model, backend, admission, notify=self._notify, on_trouble=self._on_trouble
                 )
                 self._lanes.append(lane)
                 self._driving.append(asyncio.create_task(lane.drive(jobs)))
@@ -59,7 +67,12 @@ class Scheduler:
             task.cancel()
 
     def _on_trouble(self, source: Lane, error: Exception) -> None:
-        if not isinstance(error, Failure):
+        if isinstance(error, CapReached):
+            if not self._cap_reached:
+                self._report(str(error))
+            self._cap_reached = source.gave_up = True
+            source.stop()
+        elif not isinstance(error, Failure):
             # With a full disk, or a fault in evald, no further reply could be kept.
             self._fatal = self._fatal or error
             self._abort()

@@ -9,17 +9,22 @@ from msgspec import Meta, Struct
 
 from evald.errors import InputError, RunConflictError
 from evald.store.layout import MANIFEST, replacing
+from evald.study.prices import Price
 from evald.study.settings import Method, Model
 
 FORMAT = 1
+IMPORTED = "imported"  # the provider of replies that evald did not ask for
 
 
 class ModelEntry(Struct, kw_only=True):
     name: Annotated[str, Meta(description="The model that was asked for")]
     provider: str
     base_url: str | None = None
+    family: str | None = None
     method: Method
     samples: int = 1
+    logprobs: Annotated[bool, Meta(description="Token probabilities were asked for too")] = False
+    price: Price | None = None
     served_model: Annotated[str | None, Meta(description="The id that the server reported")] = None
     refused_settings: Annotated[dict[str, str], Meta(description="Each with the server's words")] = {}
     first_reply: datetime | None = None
@@ -42,10 +47,15 @@ class Manifest(Struct, kw_only=True):
     questions: int = 0
     retired_questions: Annotated[int, Meta(description="Asked, then edited or removed; not scored")] = 0
     models: Annotated[dict[str, ModelEntry], Meta(description="By label")] = {}
+    extractors: Annotated[dict[str, ModelEntry], Meta(description="Models that read others' replies")] = {}
     reply_schemas: Annotated[
         dict[str, dict[str, Any]], Meta(description="The JSON Schemas sent, by `SCALE/OPTION COUNT`")
     ] = {}
     invocations: list[Invocation] = []
+
+    @property
+    def entries(self) -> dict[str, ModelEntry]:
+        return self.models | self.extractors
 
 
 class _Versioned(Struct):
@@ -76,28 +86,40 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
-def entry_for(model: Model, answered: ModelEntry | None) -> ModelEntry:
-    """The entry of a model, which must agree with the entry under which it has `answered` before."""
-    entry = ModelEntry(
+def entry_for(model: Model, earlier: ModelEntry | None) -> ModelEntry:
+    return ModelEntry(
         name=model.name,
         provider=model.endpoint.provider,
         base_url=model.endpoint.public_url,
+        family=model.family,
         method=model.method,
-        samples=max(model.samples, answered.samples if answered else 1),
+        samples=model.samples,
+        logprobs=model.logprobs,
+        price=model.known_price(earlier.price if earlier else None),
     )
-    if answered:
-        before, now = _reply_shapers(answered), _reply_shapers(entry)
-        changes = [
-            "the prompt template" if name == "template" else f"{name} ({before[name]!r}, now {now[name]!r})"
-            for name in before
-            if before[name] != now[name]
-        ]
-        if changes:
-            raise RunConflictError(
-                f"the run holds replies of {model.label} under other settings: {', '.join(changes)}. "
-                "Restore them, give the model a new label, or use a new --out."
-            )
-    return entry
+
+
+def continued(label: str, entry: ModelEntry, answered: ModelEntry | None) -> ModelEntry:
+    """An entry must agree with the one under which its model has `answered`, and keeps what that had."""
+    if answered is None:
+        return entry
+    before, now = _reply_shapers(answered), _reply_shapers(entry)
+    changes = [
+        "the prompt template" if name == "template" else f"{name} ({before[name]!r}, now {now[name]!r})"
+        for name in before
+        if before[name] != now[name]
+    ]
+    if changes:
+        raise RunConflictError(
+            f"the run holds replies of {label} under other settings: {', '.join(changes)}. "
+            "Restore them, give the model a new label, or use a new --out."
+        )
+    return msgspec.structs.replace(
+        entry,
+        family=entry.family or answered.family,
+        samples=max(entry.samples, answered.samples),
+        logprobs=entry.logprobs or answered.logprobs,
+    )
 
 
 def _reply_shapers(entry: ModelEntry) -> dict[str, object]:

@@ -24,12 +24,16 @@ _decoder = msgspec.json.Decoder(StoredQuestion)
 
 
 def stored_questions(path: Path) -> Iterator[StoredQuestion]:
+    return (stored for stored, _ in _sized_questions(path))
+
+
+def _sized_questions(path: Path) -> Iterator[tuple[StoredQuestion, int]]:
     if not path.exists():
         return
     with path.open("rb", buffering=1 << 18) as file:
         for number, line in enumerate(file, 1):
             try:
-                yield _decoder.decode(line)
+                yield _decoder.decode(line), len(line)
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 raise InputError(f"{path}, line {number} is damaged ({error})") from None
 
@@ -55,11 +59,22 @@ class QuestionIndex:
     def __len__(self) -> int:
         return len(self.golds)
 
+    @classmethod
+    def of_file(cls, path: Path) -> "QuestionIndex":
+        index = cls()
+        for stored, size in _sized_questions(path):
+            if not stored.retired:  # those come last
+                index._add(stored, size)
+        return index
+
     def write(self, file: BinaryIO, stored: StoredQuestion) -> None:
+        self._add(stored, file.write(_encoder.encode(stored) + b"\n"))
+
+    def _add(self, stored: StoredQuestion, size: int) -> None:
         self.positions[stored.key] = len(self.golds)
         self.golds.append(stored.question.gold)
         self.option_counts.add(len(stored.question.options))
-        self._offsets.append(self._offsets[-1] + file.write(_encoder.encode(stored) + b"\n"))
+        self._offsets.append(self._offsets[-1] + size)
 
     def read(self, file: BinaryIO, position: int) -> StoredQuestion:
         start = file.seek(self._offsets[position])

@@ -7,41 +7,47 @@ from pathlib import Path
 import polars as pl
 
 from evald.store import layout
-from evald.store.journal import JournalReader
-from evald.store.ledger import Ledger
+from evald.store.history import HistoryLedger, read_histories
 from evald.store.manifest import read_manifest
 from evald.store.questions import stored_questions
 from evald.study.question import FieldValue
 
-_LEADING = ("model", "question_id", "sample", "answer", "gold", "correct", "confidence", "status")
 _OUTCOME_COLUMNS = {"answer": pl.String, "confidence": pl.Float64, "status": pl.String, "cause": pl.String}
-_REPLY_COLUMNS = {
-    "stop": pl.String,
-    "input_tokens": pl.Int64,
-    "output_tokens": pl.Int64,
-    "reasoning_tokens": pl.Int64,
-    "seconds": pl.Float64,
+_HISTORY_COLUMNS = {
+    **dict.fromkeys(("stop", "host", "answer_by", "confidence_by"), pl.String),
+    **dict.fromkeys(("follow_up_answer", "token_answer"), pl.String),
+    **dict.fromkeys(("input_tokens", "output_tokens", "reasoning_tokens", "redraws", "follow_ups"), pl.Int64),
+    **dict.fromkeys(("seconds", "follow_up_confidence", "token_confidence"), pl.Float64),
 }
+_COLUMNS = (
+    *("model", "question_id", "sample", "answer", "gold", "correct", "confidence", "status"),
+    *("cause", "stop", "answer_by", "confidence_by"),
+    *("prompted_answer", "prompted_correct", "prompted_confidence", "redraws", "follow_ups"),
+    *("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds", "host"),
+    *("question_key", "question_chars"),
+)
+_TOKEN_COLUMNS = ("token_answer", "token_correct", "token_confidence")
+_AGREEMENT_COLUMNS = ("agreement_answer", "agreement_correct", "agreement_confidence")
 
 
 def run_table(folder: Path) -> pl.DataFrame:
     """Takes no lock, so it also shows a run in progress."""
     manifest = read_manifest(folder)
     questions, fields = _question_columns(folder / layout.QUESTIONS)
-    positions = {key: position for position, key in enumerate(questions["question_key"])}
-    golds = questions["gold"].to_list()
-    ledgers = {
-        label: Ledger(positions, golds, entry.samples, detailed=True)
-        for label, entry in manifest.models.items()
-    }
-    for _, record in JournalReader(folder / layout.JOURNAL):
-        if ledger := ledgers.get(record.model):
-            ledger.add(record)
+    keys, golds = questions["question_key"].to_list(), questions["gold"].to_list()
+    ledgers = read_histories(folder, manifest, keys, golds)
     rows = pl.concat(_model_rows(label, ledger) for label, ledger in ledgers.items())
     asked = rows["position"]
-    table = rows.drop("position").hstack(questions[asked]).with_columns(correct=pl.col.answer == pl.col.gold)
-    table = table.select(*_LEADING, pl.exclude(_LEADING))
-    taken = {name.casefold() for name in table.columns}
+    table = rows.hstack(questions[asked]).with_columns(
+        (pl.col(f"{kind}answer") == pl.col.gold).alias(f"{kind}correct")
+        for kind in ("", "prompted_", "token_", "agreement_")
+    )
+    table = table.select(
+        *_COLUMNS,
+        *_TOKEN_COLUMNS * any(entry.logprobs for entry in manifest.models.values()),
+        *_AGREEMENT_COLUMNS * any(entry.samples > 1 for entry in manifest.models.values()),
+    )
+    taken = {*_COLUMNS, *_TOKEN_COLUMNS, *_AGREEMENT_COLUMNS}
     for name, values in fields.items():
         while name.casefold() in taken:
             name = f"question_{name}"
@@ -54,9 +60,11 @@ def _question_columns(path: Path) -> tuple[pl.DataFrame, dict[str, list[FieldVal
     rows, own_fields = [], []
     for stored in stored_questions(path):
         if not stored.retired:
-            rows.append((stored.question.id, stored.question.gold, stored.key))
-            own_fields.append(stored.question.fields)
-    schema = dict.fromkeys(("question_id", "gold", "question_key"), pl.String)
+            question = stored.question
+            length = len(question.context) + len(question.text) + sum(map(len, question.options))
+            rows.append((question.id, question.gold, stored.key, length))
+            own_fields.append(question.fields)
+    schema = {**dict.fromkeys(("question_id", "gold", "question_key"), pl.String), "question_chars": pl.Int64}
     names = dict.fromkeys(name for fields in own_fields for name in fields)
     return (
         pl.DataFrame(rows, schema=schema, orient="row"),
@@ -73,17 +81,53 @@ def _field_column(name: str, values: Sequence[FieldValue | None]) -> pl.Series:
     return pl.Series(name, values)
 
 
-def _model_rows(label: str, ledger: Ledger) -> pl.DataFrame:
-    outcomes = ledger.outcomes
-    replies = [outcome.reply for outcome in outcomes]
+def _model_rows(label: str, ledger: HistoryLedger) -> pl.DataFrame:
+    sources = ((_OUTCOME_COLUMNS, ledger.outcomes), (_HISTORY_COLUMNS, ledger.histories))
+    rows = pl.DataFrame(
+        pl.Series(name, list(map(attrgetter(name), items)), kind)
+        for columns, items in sources
+        for name, kind in columns.items()
+    )
     item = pl.int_range(pl.len(), dtype=pl.Int64)
-    return pl.DataFrame(
-        [
-            pl.Series(name, list(map(attrgetter(name), outcomes)), kind)
-            for name, kind in _OUTCOME_COLUMNS.items()
-        ]
-        + [
-            pl.Series(name, [reply and getattr(reply, name) for reply in replies], kind)
-            for name, kind in _REPLY_COLUMNS.items()
-        ]
-    ).with_columns(model=pl.lit(label), position=item // ledger.samples, sample=item % ledger.samples)
+    price, tokens = ledger.tally.price, (pl.col.input_tokens, pl.col.output_tokens)
+    rows = rows.with_columns(
+        model=pl.lit(label),
+        position=item // ledger.samples,
+        sample=item % ledger.samples,
+        cost=price.of(*tokens).round(12) if price else pl.lit(None, pl.Float64),
+        seconds=pl.col.seconds.round(3),
+        answer_by=pl.when(pl.col.answer.is_not_null()).then("answer_by"),
+        confidence_by=pl.when(pl.col.confidence.is_not_null()).then("confidence_by"),
+        **_prompted(),
+    )
+    return _with_agreement(rows, ledger.samples)
+
+
+def _prompted() -> dict[str, pl.Expr]:
+    """The answer and confidence as they stand after a follow-up that completed them."""
+    answer = pl.coalesce("follow_up_answer", "answer")
+    # A confidence stated for one answer says nothing of another.
+    stated = pl.when(pl.col.answer.is_null() | (pl.col.answer == answer)).then("confidence")
+    confidence = pl.coalesce("follow_up_confidence", stated)
+    completed = pl.when(
+        pl.col.follow_ups > 0, pl.col.status != "ok", answer.is_not_null(), confidence.is_not_null()
+    )
+    return {"prompted_answer": completed.then(answer), "prompted_confidence": completed.then(confidence)}
+
+
+def _with_agreement(rows: pl.DataFrame, samples: int) -> pl.DataFrame:
+    """On a question's first row, once all its samples are in. A tie goes to the earliest sample's answer."""
+    if samples == 1:
+        return rows.with_columns(
+            agreement_answer=pl.lit(None, pl.String), agreement_confidence=pl.lit(None, pl.Float64)
+        )
+    majorities = (
+        rows.lazy()
+        .filter(~(pl.col.status == "error").any().over("position"), pl.col.answer.is_not_null())
+        .group_by("position", agreement_answer="answer")
+        .agg(first=pl.col.sample.min(), agreement_confidence=pl.len() / samples)
+        .sort("agreement_confidence", "first", descending=[True, False])
+        .unique("position", keep="first")
+        .select(pl.exclude("first"), sample=pl.lit(0, pl.Int64))
+    )
+    return rows.lazy().join(majorities, ["position", "sample"], "left", maintain_order="left").collect()

@@ -21,6 +21,19 @@ Which option is the best answer? Think it through step by step, then reply with 
 "answer": the letter of your choice ({letters})
 "confidence": how likely your answer is to be right, from {low} (surely wrong) to {high} (surely right)"""
 
+TOKEN_TEMPLATE = """\
+{question}
+
+{options}
+
+Give no explanation. Reply with one JSON object whose only field is "answer": the best option ({letters})."""
+
+_FOLLOW_UP = "Reply now, with no further reasoning, with one JSON object that holds:\n"
+_ASK_ANSWER = '"answer": the letter of your choice ({letters})\n'
+_ASK_CONFIDENCE = (
+    '"confidence": how likely your answer is to be right, from {low} (surely wrong) to {high} (surely right)'
+)
+
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]+)\}")
 _REQUIRED = ("question", "options")
 _KNOWN = (*_REQUIRED, "letters", "low", "high")
@@ -51,6 +64,10 @@ def render(template: str, scale: Scale, question: Question) -> str:
     )
 
 
+def follow_up_prompt(scale: Scale, option_count: int, *, ask_answer: bool) -> str:
+    return _layout(_FOLLOW_UP + _ASK_ANSWER * ask_answer + _ASK_CONFIDENCE, scale, option_count).format()
+
+
 @cache
 def _layout(template: str, scale: Scale, option_count: int) -> str:
     """A format string whose only fields are the question and its options. Other braces stay text."""
@@ -70,8 +87,10 @@ def _layout(template: str, scale: Scale, option_count: int) -> str:
 
 
 @cache
-def reply_schema(scale: Scale, option_count: int) -> dict[str, Any]:
-    # The justification comes first, so that the answer can follow from it.
+def reply_schema(
+    scale: Scale, option_count: int, fields: tuple[str, ...] = ("justification", "answer", "confidence")
+) -> dict[str, Any]:
+    """By default the justification comes first, so that the answer can follow from it."""
     properties = {
         "justification": {"type": "string"},
         "answer": {"type": "string", "enum": list(LETTERS[:option_count])},
@@ -79,7 +98,7 @@ def reply_schema(scale: Scale, option_count: int) -> dict[str, Any]:
     }
     return {
         "type": "object",
-        "properties": properties,
-        "required": list(properties),
+        "properties": {name: properties[name] for name in fields},
+        "required": list(fields),
         "additionalProperties": False,
     }

@@ -1,14 +1,18 @@
 """A study with every name resolved: all that the engine needs to run it."""
 
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from evald.extraction.scales import Scale
-from evald.study.bank import QuestionSource
+from evald.study.bank import BankHints, QuestionSource
+from evald.study.prices import FREE, Price, listed_price
 from evald.study.profiles import Profile
 from evald.study.prompt import DEFAULT_TEMPLATE
 from evald.wire.messages import Sampling
+
+Protocol = Literal["evald", "paper"]
 
 
 class Endpoint(Struct, frozen=True, kw_only=True):
@@ -22,6 +26,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     concurrency: int | None = None
     rpm: float | None = None
     tpm: float | None = None
+    timeout: float | None = None
 
     @property
     def public_url(self) -> str | None:
@@ -32,11 +37,14 @@ class Endpoint(Struct, frozen=True, kw_only=True):
 class Method(Struct, frozen=True, kw_only=True):
     """All that shapes a model's replies. Replies drawn under two methods are never mixed."""
 
+    protocol: Protocol = "evald"
     template: str = DEFAULT_TEMPLATE
     scale: Scale = "0-10"
     structured: bool = True
     sampling: Sampling = Sampling()
-    max_tokens: int = 4096
+    max_tokens: int = 32_768  # the ceiling: a request's own cap may be lower
+    follow_up: bool = True
+    shuffle: bool = False
 
 
 class Model(Struct, frozen=True, kw_only=True):
@@ -45,11 +53,26 @@ class Model(Struct, frozen=True, kw_only=True):
     endpoint: Endpoint
     method: Method = Method()
     samples: int = 1
+    logprobs: bool = False
+    family: str | None = None
+    price: Price | None = None  # only one that the user gave
+
+    def known_price(self, earlier: Price | None = None) -> Price | None:
+        """A run keeps its `earlier` price, so that a newer list changes no result."""
+        if given := self.price or earlier:
+            return given
+        if self.endpoint.profile.self_hosted:
+            return FREE
+        price_list = self.endpoint.profile.price_list
+        return listed_price(price_list, self.name) if price_list else None
 
 
 class Study(Struct, frozen=True, kw_only=True):
     questions: QuestionSource
     models: tuple[Model, ...]
     out: Path
+    columns: BankHints = BankHints()
     limit: int | None = None
+    max_cost: float | None = None
     accept_changes: bool = False
+    extractor: Model | None = None

@@ -3,6 +3,7 @@ import csv
 import io
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
@@ -131,7 +132,7 @@ def test_bad_input_costs_nothing_and_leaves_no_folder(server, batch, tmp_path, o
     arguments = batch(3)
     with (tmp_path / "bank.jsonl").open("a") as bank:
         bank.write('{"question": "Cut off", "opt\n')
-    assert "bank.jsonl, line 4" in evald(*arguments, status=2).stderr
+    assert re.search(r"bank.jsonl\W+line 4", evald(*arguments, status=2).stderr)
     assert not server.calls
     assert not out.exists()
 

@@ -1,0 +1,90 @@
+"""What a request must have before it is sent: an output cap, money, and its turn under the limits."""
+
+import asyncio
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from evald.engine.backend import Delivery
+from evald.engine.budget import Budget
+from evald.engine.job import Job
+from evald.engine.pacing import ModelPacer, Ticket
+from evald.engine.purse import Purse
+from evald.study.prices import FREE, Price
+from evald.study.settings import Model
+from evald.wire.messages import Failure, Request
+
+_LEAST_CAP_WORTH_SENDING = 256
+# A probe that stalls must not hold up the model.
+_PROBE_PATIENCE_SECONDS = 10.0
+
+
+class Leave(Struct, gc=False):
+    """Leave to send one request."""
+
+    request: Request
+    ceiling: int
+    ticket: Ticket
+    dollars: float
+    reservation: int | None = None
+
+
+class Admission:
+    def __init__(self, model: Model, pacer: ModelPacer, purse: Purse | None, price: Price | None) -> None:
+        profile = model.endpoint.profile
+        self.budget = Budget(profile.first_max_tokens)
+        self._label = model.label
+        self._pacer = pacer
+        self._price = price or FREE
+        self._purse = purse if self._price != FREE else None
+        self._adapts = model.method.protocol != "paper"
+        # A server that evald knows nothing of may count the cap against a token limit, as OpenAI does.
+        may_charge = model.endpoint.provider == "local" and model.endpoint.tpm is not None
+        self._charged = bool(self._purse) or profile.cap_charged_up_front or may_charge
+        self._out = 0
+        self._closed_one = asyncio.Event()
+
+    async def admit(self, job: Job) -> Leave:
+        """Every leave must be closed."""
+        request = job.request
+        if self._adapts and job.turn == "question":
+            charged = self._charged or self._pacer.charges_cap
+            if charged:
+                await self._wait_for_probes()
+            cap = self.budget.cap(request, job.cut_at, charged=charged)
+            ceiling = self.budget.ceiling(request)
+        else:
+            cap = ceiling = self.budget.ceiling(request)
+        if cap != request.max_tokens:
+            request = replace(request, max_tokens=cap)
+        dollars = 0.0
+        if self._purse:
+            least = max(2 * job.cut_at, self.budget.usual_need() * 3 // 2, _LEAST_CAP_WORTH_SENDING)
+            may_lower = self._adapts and job.turn == "question"
+            request, dollars = await self._purse.hold(request, self._price, least if may_lower else cap)
+        try:
+            ticket = await self._pacer.admit(request.estimated_input_tokens(), request.max_tokens)
+        except BaseException:
+            if self._purse:
+                self._purse.close(dollars, reserved=False)
+            raise
+        self._out += 1
+        return Leave(request, ceiling, ticket, dollars)
+
+    def sending(self, leave: Leave) -> None:
+        if self._purse:
+            leave.reservation = self._purse.reserve(self._label, leave.dollars)
+
+    def close(self, leave: Leave, result: Delivery | Failure | None) -> None:
+        self._out -= 1
+        self._closed_one.set()
+        self._pacer.settle(leave.ticket, result)
+        if self._purse:
+            self._purse.close(leave.dollars, reserved=leave.reservation is not None)
+
+    async def _wait_for_probes(self) -> None:
+        with suppress(TimeoutError):
+            while (allowed := self.budget.probes_allowed()) and self._out >= allowed:
+                self._closed_one.clear()
+                await asyncio.wait_for(self._closed_one.wait(), _PROBE_PATIENCE_SECONDS)

@@ -1,0 +1,85 @@
+"""From an endpoint's name to its address, its limits and the one key that it may be sent."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from evald.errors import InputError
+from evald.study.file import EndpointSpec, suggestion
+from evald.study.profiles import Profile, load_profile, profile_names
+from evald.study.settings import Endpoint
+
+
+def resolve_endpoint(name: str, specs: Mapping[str, EndpointSpec]) -> Endpoint:
+    if name not in specs and name not in profile_names():
+        raise InputError(f"there is no endpoint {name!r}; {suggestion(name, [*specs, *profile_names()])}")
+    spec = specs.get(name, EndpointSpec())
+    provider = spec.provider or name
+    if provider not in profile_names():
+        problem = f"has the provider {provider!r}, which is unknown" if spec.provider else "needs a provider"
+        raise InputError(f"the endpoint {name} {problem}; {suggestion(provider, profile_names())}")
+    profile = load_profile(provider)
+    base_url = spec.base_url or profile.address()
+    if profile.dialect != "transformers":
+        _check_url(name, profile, base_url)
+    if spec.key_variable and not os.environ.get(spec.key_variable, "").strip():
+        # Not echoed: people paste the key itself here.
+        raise InputError(f"the key_variable of the endpoint {name} names no environment variable that is set")
+    return Endpoint(
+        name=name,
+        provider=provider,
+        profile=profile,
+        base_url=base_url,
+        key_variables=(spec.key_variable,) if spec.key_variable else _inherited_keys(name, provider, specs),
+        concurrency=spec.concurrency,
+        rpm=spec.rpm,
+        tpm=spec.tpm,
+        timeout=spec.timeout,
+    )
+
+
+def _inherited_keys(name: str, provider: str, specs: Mapping[str, EndpointSpec]) -> tuple[str, ...]:
+    """The provider's usual key variables, unless the key in them may be meant for another server."""
+    profile, spec = load_profile(provider), specs.get(name)
+    if spec is None or spec.base_url is None:
+        return profile.key_variables
+    if profile.self_hosted:
+        servers = Counter(
+            other.base_url for key, other in specs.items() if (other.provider or key) == provider
+        )
+        return profile.key_variables if name == provider or len(servers) == 1 else ()
+    host, usual = urlsplit(spec.base_url).hostname or "", profile.address()
+    if usual is None or host == urlsplit(usual).hostname or _is_loopback(host):
+        return profile.key_variables
+    raise InputError(
+        f"the endpoint {name} is not at {provider}'s own address, so it is not sent {provider}'s key. Say "
+        f'which key it takes, such as key_variable = "{profile.key_variables[0]}".'
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _check_url(name: str, profile: Profile, url: str | None) -> None:
+    if name == "local":
+        advice = "such as --base-url http://localhost:8000/v1"
+    else:
+        advice = "in " + " or ".join([*profile.address_variables[:1], f"the base_url of [endpoints.{name}]"])
+    if url is None:
+        raise InputError(f"{name} models need the server's address, {advice}")
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError(f"the base URL must be an http or https address, {advice}")
+    if parts.username or parts.password:
+        variable = next(iter(profile.key_variables), "a key_variable")
+        raise InputError(f"the base URL must not hold a password; put the key in {variable}")
