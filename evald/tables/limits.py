@@ -14,6 +14,11 @@ class UnreadableError(Exception):
     """A fault of a file's content. `read_tables` adds the file's name and raises it as an InputError."""
 
 
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UnreadableError(f"it is larger than the limit of {MAX_FILE_BYTES // MEGABYTE:,} MB")
+
+
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise UnreadableError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")

@@ -2,14 +2,14 @@
 
 import polars as pl
 
+from evald.tables.text import MISSING as MISSING
+
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?"
 _NUMBER = rf"^(?<value>[+-]?{_DECIMAL})\s*(?:(?<percent>%)|(?:/|out of)\s*(?<out_of>\d+))?$"
 _TRUTHS = {
     **dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "true", "t", "yes", "y"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "0.00", "0,00", "false", "f", "no", "n"), False),
 }
-# What programs and people write in a cell that has no value.
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—")
 
 
 def folded(texts: pl.Series) -> pl.Series:

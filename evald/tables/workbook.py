@@ -9,8 +9,10 @@ import fastexcel
 import polars as pl
 
 from evald.tables.limits import UnreadableError, check_shape, check_unpacked
+from evald.tables.number_formats import number_formats, with_numbers_as_shown
 from evald.tables.table import Grid, HeaderTest, row_numbers
 
+_STYLES = "xl/styles.xml"
 _SHEET_PART = re.compile(r"worksheets/[^/]+\.xml$")
 _FAR_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>]*(?<!/)>')
 _ROW = re.compile(rb'<c r="[A-Z]+(\d+)"')
@@ -18,9 +20,9 @@ _ERROR_CELL = re.compile(rb'(<c [^>]*)t="e"')
 _UNCOMPUTED = re.compile(rb'(<c r="\w+")(?: s="\d+")?><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def read_workbook(data: bytes, is_header: HeaderTest) -> list[Grid]:
+def read_workbook(data: bytes, is_header: HeaderTest, as_shown: bool = False) -> list[Grid]:
     try:
-        book = fastexcel.read_excel(_vetted(data))
+        book = fastexcel.read_excel(_vetted(data, as_shown))
         sheets = {name: _cells(book, name) for name in book.sheet_names}
     except (zipfile.BadZipFile, zlib.error, RuntimeError, fastexcel.FastExcelError):
         raise UnreadableError(
@@ -29,17 +31,21 @@ def read_workbook(data: bytes, is_header: HeaderTest) -> list[Grid]:
     return [Grid(cells, row_numbers(cells.height), sheet=name) for name, cells in sheets.items()]
 
 
-def _vetted(data: bytes) -> bytes:
+def _vetted(data: bytes, as_shown: bool) -> bytes:
     """The workbook, held to the limits, with the cells that fastexcel would read as empty turned to text."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_unpacked(sum(part.file_size for part in archive.infolist()))
         changed = {}
+        styled = as_shown and _STYLES in archive.namelist()
+        formats = number_formats(archive.read(_STYLES)) if styled else {}
         for name in filter(_SHEET_PART.search, archive.namelist()):
             xml = archive.read(name)
             _check_extent(xml)
             if b't="e"' in xml or b"</f>" in xml:
                 xml = _ERROR_CELL.sub(rb'\1t="str"', xml)
-                changed[name] = _UNCOMPUTED.sub(rb'\1 t="str"><v>=\2</v></c>', xml)
+                changed[name] = xml = _UNCOMPUTED.sub(rb'\1 t="str"><v>=\2</v></c>', xml)
+            if formats:
+                changed[name] = with_numbers_as_shown(xml, formats)
         if not changed:
             return data
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:

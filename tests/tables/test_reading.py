@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evald.errors import InputError
-from evald.tables import limits, reading
+from evald.tables import limits
 from evald.tables.reading import read_tables
 
 ROWS = [("a", "1,5"), ("b", 'say "é"\nnow')]
@@ -156,7 +156,7 @@ def test_size_limits(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="unpacks to 3 MB"):
         read_tables(tmp_path / "packed.xlsx", is_header)
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(reading.MAX_FILE_BYTES + 1)
+        file.truncate(limits.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 1,024 MB"):
         read_tables(tmp_path / "large.csv", is_header)
 

@@ -1,0 +1,128 @@
+"""Which column of a bank is which."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from evald.study.bank import names
+from evald.study.bank.cells import RowError, quoted
+from evald.study.bank.hints import BankHints
+from evald.study.bank.labels import ALPHABETS
+from evald.tables.text import name_key
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    id: str | None
+    question: str
+    options: tuple[str, ...]  # none, the one that holds all, or one for each
+    labels: tuple[str, ...]  # the letters in the option columns' names
+    keys: tuple[str, ...]
+    contexts: tuple[str, ...]
+    difficulty: str | None
+    others: tuple[str, ...]
+
+
+def find_column(given: str, columns: Sequence[str]) -> str | None:
+    """By its exact name, by its name however it is typed, or by its number."""
+    if given in columns:
+        return given
+    for wanted in (name_key(given), f"column{given}"):
+        if wanted and (found := [name for name in columns if name_key(name) == wanted]):
+            return found[0]
+    is_number = given.isdecimal() and len(given) < 6
+    return columns[int(given) - 1] if is_number and 0 < int(given) <= len(columns) else None
+
+
+def named_columns(hints: BankHints) -> dict[str, tuple[str, ...]]:
+    roles = ("id", "question", "options", "answer", "context", "difficulty")
+    given = {role: getattr(hints, role) for role in roles}
+    return {role: (name,) if isinstance(name, str) else name for role, name in given.items() if name}
+
+
+def find_layout(columns: Sequence[str], hints: BankHints) -> Layout:
+    listing = f"Its columns: {', '.join(map(quoted, columns[:30]))}"
+    found: dict[str, tuple[str, ...]] = {}
+    for role, given in named_columns(hints).items():
+        matches = {name: find_column(name, columns) for name in given}
+        found[role] = tuple(filter(None, matches.values()))
+        # One JSON record may lack what others have. The reader checks that some record has it.
+        if not found[role] and role in ("question", "options", "answer"):
+            raise RowError(f"there is no column {quoted(given[0])}, named for the {role}. {listing}")
+    taken = [name for chosen in found.values() for name in chosen]
+    if len(set(taken)) < len(taken):
+        raise RowError(f"the column {quoted(max(taken, key=taken.count))} is named twice. Give it one role")
+    free = [name for name in columns if name not in taken]
+
+    def claim(role: str, chosen: Sequence[str]) -> tuple[str, ...]:
+        if role not in found:
+            found[role] = tuple(chosen)
+            free[:] = [name for name in free if name not in chosen]
+        return found[role]
+
+    def best(role: str, ranks: dict[str, int]) -> list[str]:
+        known = sorted((ranks[key], name) for name in free if (key := names.key_of(name)) in ranks)
+        if role not in found and len(known) > 1 and known[0][0] == known[1][0]:
+            raise RowError(
+                f"both {quoted(known[0][1])} and {quoted(known[1][1])} could be the {role}. "
+                f"Name one with --column {role}=NAME"
+            )
+        return [name for _, name in known[:1]]
+
+    def every(ranks: dict[str, int]) -> list[str]:
+        return [name for name in free if names.key_of(name) in ranks]
+
+    claim("question", best("question", names.QUESTIONS))
+    claim("answer", every(names.KEYS) or best("answer", names.FALLBACK_KEYS))
+    for role in ("question", "answer"):
+        if not found[role]:
+            raise RowError(f"there is no column for the {role}. Name it with --column {role}=NAME. {listing}")
+    labels: tuple[str, ...] = ()
+    if "options" not in found:
+        lettered, labels = _option_columns(free)
+        claim("options", lettered or best("options", names.OPTIONS))
+    claim("id", best("id", names.IDS))
+    claim("context", every(names.CONTEXTS))
+    claim("difficulty", (list(filter(names.is_share, free)) or list(filter(names.is_difficulty, free)))[:1])
+    return Layout(
+        id=next(iter(found["id"]), None),
+        question=found["question"][0],
+        options=found["options"],
+        labels=labels,
+        keys=found["answer"],
+        contexts=found["context"],
+        difficulty=next(iter(found["difficulty"]), None),
+        others=tuple(free),
+    )
+
+
+def _option_columns(columns: Sequence[str]) -> tuple[list[str], tuple[str, ...]]:
+    """In their letters' order. Numbers in names are no labels: "choice1" often goes with the key 0."""
+    families: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for name in columns:
+        if found := names.option_column(name):
+            families[found[0]].append((found[1], name))
+    sets = []
+    for members in families.values():
+        alphabet = max(ALPHABETS, key=lambda alphabet: len(_run(alphabet, members)))
+        if len(run := _run(alphabet, members)) < 2:
+            continue
+        chosen = [name for label in run for own, name in members if own == label]
+        beyond = [name for own, name in members if own in alphabet[len(run) : len(run) + 2]]
+        if len(chosen) > len(run) or beyond:
+            raise RowError(
+                f"the option columns {', '.join(map(quoted, chosen + beyond))} skip or repeat a letter. "
+                "Correct their names, or list them with --column options=NAME for each"
+            )
+        sets.append((chosen, () if run[0].isdigit() else run))
+    if len(sets) > 1:
+        raise RowError(
+            f"both {quoted(sets[0][0][0])} and {quoted(sets[1][0][0])} could be the first option. "
+            "List the options with --column options=NAME for each"
+        )
+    return sets[0] if sets else ([], ())
+
+
+def _run(alphabet: tuple[str, ...], members: list[tuple[str, str]]) -> tuple[str, ...]:
+    present = {label for label, _ in members}
+    return alphabet[: next((count for count, label in enumerate(alphabet) if label not in present), None)]

@@ -1,0 +1,83 @@
+"""Which other columns are kept for breakdowns. They reach exports, so none may hold text or the answer."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from evald.study.bank.names import is_revealing, option_column
+from evald.study.question import LETTERS, FieldValue, Question
+
+MAX_FIELD_CHARACTERS = 150
+_WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
+_FRACTION = re.compile(r"-?(?:0|[1-9]\d{0,14})\.(?:0|\d{0,20}[1-9])")
+_UNNAMED = re.compile(r"|column \d+|Unnamed: \d+|__index_level_\d+__")
+
+
+def dropped_by_name(column: str) -> str | None:
+    """Why the column is left out, if its name tells."""
+    if _UNNAMED.fullmatch(column):
+        return "it has no name"
+    if is_revealing(column) or (option_column(column) or [""])[0]:
+        return "it may hold the answer or the question's text"
+    return None
+
+
+def dropped_by_values(values: Sequence[tuple[Any, Question]]) -> str | None:
+    """Why a column is left out, given its values in the bank's first questions."""
+    if any(
+        isinstance(value, list | dict) or str(value).startswith(('["', "['", '{"', "[{"))
+        for value, _ in values
+    ):
+        return "it holds lists or objects"
+    texts = {value.strip() for value, _ in values if isinstance(value, str)}
+    sentences = sum(map(_is_sentence, texts))
+    too_long = sum(len(text) > MAX_FIELD_CHARACTERS for text in texts)
+    # A category recurs, however long its name is.
+    if texts and (too_long * 10 >= len(texts) or sentences * 2 >= len(values)):
+        return "it holds running text"
+    telling = sum(_tells(str(value).strip().casefold(), question) for value, question in values)
+    varied = len({question.gold for _, question in values}) > 1
+    if varied and telling * 2 > len(values) >= 3:
+        return "it gives the answer away"
+    for base in (0, 1):
+        if (
+            varied
+            and len(values) >= 8
+            and all(str(v) == str(LETTERS.index(q.gold) + base) for v, q in values)
+        ):
+            return "it gives the answer away"
+    return None
+
+
+def _is_sentence(text: str) -> bool:
+    words = len(text.split())
+    return words >= 8 or (words >= 4 and text.endswith((".", "?"))) or text.endswith(("。", "？"))
+
+
+def _tells(value: str, question: Question) -> bool:
+    right = question.options[LETTERS.index(question.gold)].casefold()
+    return value in (question.gold.lower(), right) or (len(right) > 3 and right in value)
+
+
+def field_value(value: Any, *, from_text: bool) -> FieldValue | None:
+    kind = type(value)
+    if kind is str:
+        if len(value) > MAX_FIELD_CHARACTERS:
+            return None
+        return _typed(value) if from_text else value.strip() or None
+    if kind is int:
+        return value if abs(value) < 2**63 else str(value)  # type: ignore[no-any-return]
+    return value if kind is bool or (kind is float and math.isfinite(value)) else None
+
+
+@lru_cache(maxsize=4096)
+def _typed(text: str) -> FieldValue | None:
+    """A number where that loses nothing, so that a CSV file gives what its JSON twin does."""
+    text = text.strip()
+    if _WHOLE.fullmatch(text):
+        return int(text)
+    if _FRACTION.fullmatch(text):
+        return float(text)
+    return {"true": True, "false": False, "": None}.get(text.lower(), text)
