@@ -9,6 +9,7 @@ from evald.version import __version__
 if TYPE_CHECKING:
     from evald.api import arun, load, run
     from evald.extraction import extract
+    from evald.report.api import compare, summarize
     from evald.stats import score
 
 __all__ = [
@@ -19,19 +20,23 @@ __all__ = [
     "StorageError",
     "__version__",
     "arun",
+    "compare",
     "extract",
     "load",
     "run",
     "score",
+    "summarize",
 ]
 
 # Loaded on first use, so that no command pays for aiohttp, polars or numba unless it needs them.
 _HOMES = {
     "arun": "evald.api",
+    "compare": "evald.report.api",
     "extract": "evald.extraction",
     "load": "evald.api",
     "run": "evald.api",
     "score": "evald.stats",
+    "summarize": "evald.report.api",
 }
 
 if not TYPE_CHECKING:

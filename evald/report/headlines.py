@@ -2,24 +2,53 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from evald.report.breakdowns import Breakdown
+from evald.report.identities import identities
 from evald.report.model import Headline, Identity
+from evald.report.options import MAX_MISSING, checked_share
 from evald.report.parts import Group, Missing, Prompted, Range, StatusCounts, Usage
-from evald.report.rows import METRICS, ModelRows, Rows, metric, numbers, positions_by_code, texts
+from evald.report.rows import (
+    METRICS,
+    ModelRows,
+    Rows,
+    metric,
+    numbers,
+    positions_by_code,
+    split_models,
+    texts,
+)
 from evald.stats import Scores
-from evald.stats.inputs import Flags
+from evald.stats.inputs import Flags, Integers
+from evald.store.score_origin import Source
 from evald.store.status import STATUSES
 
 _COUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "redraws", "follow_ups")
 _READERS = ("rules", "llm", "person")
 
 
-class Headlines:
+def headlines(
+    table: pl.DataFrame,
+    sources: Sequence[Source] = (),
+    *,
+    by: Sequence[str] = (),
+    max_missing: float = MAX_MISSING,
+    models_file: Path | None = None,
+    models: list[ModelRows] | None = None,
+) -> tuple[list[Headline], list[str]]:
+    """Each model's headline, and notes on the input. `models` is the table, if it is split already."""
+    columns = _Columns(table, by, checked_share("max_missing", max_missing))
+    models = models or split_models(table)
+    known, notes = identities([model.name for model in models], sources, models_file)
+    return [columns.headline(model, known[model.name]) for model in models], notes
+
+
+class _Columns:
     """Reads a table's optional columns once, for all of its models."""
 
     def __init__(self, table: pl.DataFrame, by: Sequence[str], max_missing: float) -> None:
@@ -29,13 +58,13 @@ class Headlines:
         self._cost = numbers(table, "cost")
         self._stopped = _flags(table, "stop", None)
         self._overflow = _flags(table, "stop", "overflow")
-        self._read_by = {reader: _flags(table, "read_by", reader) for reader in _READERS}
+        self._read_by = _readers(table)
         self._prompted_confidence = numbers(table, "prompted_confidence")
         self._prompted_correct = None
         if table.schema.get("prompted_correct") == pl.Boolean:
             self._prompted_correct = table["prompted_correct"].cast(pl.Float64).to_numpy()
 
-    def of(self, model: ModelRows, identity: Identity) -> Headline:
+    def headline(self, model: ModelRows, identity: Identity) -> Headline:
         scores = model.ok.scores()
         rows, figures = model.all, _figures(scores)
         statuses = StatusCounts(*np.bincount(rows.status, minlength=len(STATUSES)).tolist())
@@ -43,7 +72,7 @@ class Headlines:
         right = int(np.count_nonzero(rows.correct))
         usage = self._usage(rows)
         missing = _missing(rows, statuses, usage.overflows or 0, scores.brier.value)
-        readers = {name: int(read[rows.at].sum()) for name, read in self._read_by.items() if read is not None}
+        readers = zip(_READERS, np.bincount(self._read_by[rows.at])[1:].tolist(), strict=False)
         return Headline(
             **figures,
             model=model.name,
@@ -57,7 +86,7 @@ class Headlines:
             statuses=statuses,
             missing=missing,
             usage=usage,
-            read_by={reader: count for reader, count in readers.items() if count},
+            read_by={reader: count for reader, count in readers if count},
             prompted=self._prompted(rows),
             breakdowns={breakdown.column: _groups(rows, breakdown) for breakdown in self._breakdowns},
         )
@@ -98,6 +127,16 @@ def _flags(table: pl.DataFrame, name: str, value: str | None) -> Flags | None:
     if column is None:
         return None
     return (column.is_not_null() if value is None else column.eq_missing(value)).to_numpy()
+
+
+def _readers(table: pl.DataFrame) -> Integers:
+    """From 1, the last of the readers that a row's answer or confidence needed. 0 where none is named."""
+    readers = np.zeros(table.height, np.int64)
+    for number, reader in enumerate(_READERS, 1):
+        for name in ("answer_by", "confidence_by"):
+            if (read := _flags(table, name, reader)) is not None:
+                readers[read] = number
+    return readers
 
 
 def _figures(scores: Scores) -> dict[str, Any]:

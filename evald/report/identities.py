@@ -60,7 +60,7 @@ def _of_run(source: Source) -> dict[str, Identity]:
         )
         found[name] = Identity(
             display_name=name,
-            family=getattr(entry, "family", None),
+            family=entry.family,
             accessed=" to ".join(days) or None,
             served_model=entry.served_model,
             refused_settings=list(entry.refused_settings),

@@ -44,6 +44,7 @@ def _block(names: Column, name_width: int, columns: Sequence[Column]) -> str:
     for name, *cells in zip(names, *columns, strict=True):
         padding = name_width - cell_len(name)
         start = name + " " * padding if padding >= 0 else name + "\n" + " " * name_width
-        lines.append(start + "".join(_GAP + c.rjust(size) for c, size in zip(cells, widths, strict=True)))
+        filled = "".join(_GAP + cell.rjust(size) for cell, size in zip(cells, widths, strict=True))
+        lines.append((start + filled).rstrip())
     lines.insert(1, "-" * (name_width + _span(columns)))
     return "\n".join(lines)

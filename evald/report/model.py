@@ -55,7 +55,7 @@ class Headline(Scored, frozen=True, kw_only=True):
     statuses: Annotated[StatusCounts, about("The number of rows with each status.")]
     missing: Missing
     usage: Usage
-    read_by: Annotated[dict[str, int], about("Rows read by rules, llm and person, where the input says.")]
+    read_by: Annotated[dict[str, int], about("Rows read by rules alone, or with an llm or a person.")]
     prompted: Annotated[Prompted | None, about("Null without follow-ups. No other figure includes them.")]
     breakdowns: Annotated[dict[str, list[Group]], about("By each column named with --by.")]
 

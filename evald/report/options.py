@@ -6,6 +6,16 @@ from evald.errors import InputError
 
 MAX_MISSING = 0.5
 CONFIDENT_FROM = 0.8
+# The metrics that a comparison tests, each with its heading.
+COMPARED = {
+    "accuracy": "accuracy",
+    "mean_confidence": "confidence",
+    "brier": "Brier",
+    "ece": "ECE",
+    "auroc": "AUROC",
+    "accuracy_answered": "accuracy, all answers",
+}
+LOWER_IS_BETTER = ("brier", "ece")
 
 
 def checked_share(name: str, value: object) -> float:

@@ -22,7 +22,7 @@ class Pairing:
     notes: list[str]
 
 
-def pair_questions(table: pl.DataFrame) -> Pairing:
+def pair_questions(table: pl.DataFrame, inputs: int) -> Pairing:
     """By `question_key`, which stands for the question's text, where rows have one; else by `question_id`."""
     optional = (
         (pl.col(name) if name in table else pl.lit(None)).cast(pl.String).alias(name)
@@ -33,20 +33,24 @@ def pair_questions(table: pl.DataFrame) -> Pairing:
         # "B", "b" and "(b)" are one gold.
         rows = rows.with_columns(_GOLD.str.strip_chars(" \t()[].:").str.to_lowercase())
     keyless = rows["question_key"].null_count()
+    notes = []
     if keyless:
         _check_ids(rows)
+        if inputs > 1:
+            notes.append(
+                "A score table has no question text: it is paired by question id, or else by row order."
+            )
     if keyless == rows.height:
-        return Pairing(codes(rows["question_id"]), [])
+        return Pairing(codes(rows["question_id"]), notes)
 
     keyed = rows.select(_ID, _KEY, _GOLD).drop_nulls("question_key").unique(maintain_order=True)
-    notes = []
     if len(reused := _varying(keyed, "question_id", "question_key")):
         notes.append(
             "Questions with the same id but another text in another run are not paired: "
             f"{len(reused):,}, such as {reused[0]!r}."
         )
     if len(rekeyed := _varying(keyed, "question_key", "gold")):
-        example = keyed.filter(_KEY == rekeyed[0])["question_id"][0]
+        example = keyed.filter(rekeyed[0] == _KEY)["question_id"][0]
         notes.append(
             "Questions with another gold answer in another run are not paired: "
             f"{len(rekeyed):,}, such as {example!r}."
@@ -76,7 +80,7 @@ def _check_ids(rows: pl.DataFrame) -> None:
         if suspects.height:
             question = suspects["question_id"][0]
             first, second, *_ = (
-                suspects.filter(_ID == question).drop_nulls(value).unique(value, maintain_order=True)["model"]
+                suspects.filter(question == _ID).drop_nulls(value).unique(value, maintain_order=True)["model"]
             )
             raise UnpairableError(
                 f"the question id {question[:80]!r} has different {what} for {first!r} and {second!r} "

@@ -6,9 +6,16 @@ from math import isnan
 import numpy as np
 
 from evald.report.parts import Difference, Rank
-from evald.stats.paired import Differences
+from evald.report.rows import Rows
+from evald.stats.inputs import Integers
+from evald.stats.paired import Differences, mean_differences
 
 LEVEL = 0.05
+
+
+def brier_differences(models: Sequence[Rows], questions: Integers) -> Differences:
+    errors = [(rows.confidence - rows.correct) ** 2 for rows in models]
+    return mean_differences([questions[rows.at] for rows in models], errors)
 
 
 def difference(tests: Differences, first: int, second: int) -> Difference:

@@ -8,47 +8,20 @@ import polars as pl
 from msgspec.structs import asdict, astuple
 
 from evald.report import curves, traits
-from evald.report.headlines import Headlines
-from evald.report.identities import identities
+from evald.report.headlines import headlines
 from evald.report.model import FORMAT_VERSION, Headline, ModelResult, Report
 from evald.report.options import CONFIDENT_FROM, MAX_MISSING, checked_share
 from evald.report.pairing import UnpairableError, pair_questions
 from evald.report.parts import BrierParts, Rank, Signed
-from evald.report.ranking import rank
+from evald.report.ranking import brier_differences, rank
 from evald.report.rows import RESAMPLES, SEED, ModelRows, Rows, metric, split_models
 from evald.stats import Estimate
 from evald.stats.decomposition import calibrated_ece, decompose
 from evald.stats.inputs import Integers
-from evald.stats.paired import mean_differences
 from evald.store.score_origin import Source
 from evald.version import __version__
 
 MAX_RANKED = 1000
-
-
-def headlines(
-    table: pl.DataFrame,
-    sources: Sequence[Source] = (),
-    *,
-    by: Sequence[str] = (),
-    max_missing: float = MAX_MISSING,
-    models_file: Path | None = None,
-) -> tuple[list[Headline], list[str]]:
-    """Only what the terminal shows, and notes on the input."""
-    return _headlines(table, split_models(table), sources, by, max_missing, models_file)
-
-
-def _headlines(
-    table: pl.DataFrame,
-    models: list[ModelRows],
-    sources: Sequence[Source],
-    by: Sequence[str],
-    max_missing: float,
-    models_file: Path | None,
-) -> tuple[list[Headline], list[str]]:
-    maker = Headlines(table, by, checked_share("max_missing", max_missing))
-    known, notes = identities([model.name for model in models], sources, models_file)
-    return [maker.of(model, known[model.name]) for model in models], notes
 
 
 def summarize(
@@ -63,12 +36,14 @@ def summarize(
     """Families, dates and refused settings come from the manifests of the run folders among `sources`."""
     confident_from = checked_share("confident_from", confident_from)
     models = split_models(table)
-    lines, notes = _headlines(table, models, sources, by, max_missing, models_file)
+    lines, notes = headlines(
+        table, sources, by=by, max_missing=max_missing, models_file=models_file, models=models
+    )
     absent: dict[str, str] = {}
     questions = None
     try:
         if len(models) > 1:
-            pairing = pair_questions(table)
+            pairing = pair_questions(table, len(sources))
             questions = pairing.questions
             notes += pairing.notes
     except UnpairableError as error:
@@ -134,10 +109,6 @@ def _details(rows: Rows, line: Headline, confident_from: float) -> dict[str, Any
 
 
 def _ranking(ranked: list[tuple[ModelRows, Headline]], questions: Integers) -> list[Rank]:
-    rows = [model.ok for model, _ in ranked]
-    errors = [(own.confidence - own.correct) ** 2 for own in rows]
-    tests = mean_differences([questions[own.at] for own in rows], errors)
-    lines = [line for _, line in ranked]
-    return rank(
-        [line.model for line in lines], [line.brier.value for line in lines], tests, lower_is_better=True
-    )
+    tests = brier_differences([model.ok for model, _ in ranked], questions)
+    names, briers = [line.model for _, line in ranked], [line.brier.value for _, line in ranked]
+    return rank(names, briers, tests, lower_is_better=True)

@@ -65,7 +65,8 @@ class Binned:
             first_before - first_before[starts],
             second_before - second_before[starts],
         )
-        return first * second + first * second_before + first_before * second
+        growth: Floats = first * second + first * second_before + first_before * second
+        return growth
 
     def _per_unit(self, values: Floats | Flags) -> Floats:
         sums = values if self._unit_of_row is None else np.bincount(self._unit_of_row, values)

@@ -5,7 +5,6 @@ be as small as an adjustment over a thousand pairs needs.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 
 import numpy as np
 from msgspec import Struct
@@ -13,8 +12,6 @@ from scipy.special import bdtr, stdtr, stdtrit
 
 from evald.stats.estimate import TAIL
 from evald.stats.inputs import Flags, Floats, Integers
-from evald.stats.metrics import SURE
-from evald.stats.sample import BINS, cell_keys, cells_of
 
 _BLOCK_CELLS = 1_000_000
 
@@ -57,11 +54,11 @@ def mean_differences(questions: Sequence[Integers], values: Sequence[Floats | Fl
     exact = None
     if all(column.dtype == np.bool_ for column in values):
         only = totals - both_ss
-        single = (rows == shared) & (rows.T == shared)
+        single = (rows == shared) & (shared == rows.T)
         fewer, discordant = np.minimum(only, only.T)[single], (only + only.T)[single]
         exact = np.full_like(only, np.nan)
         exact[single] = np.minimum(2 * bdtr(fewer, discordant.astype(np.int64), 0.5), 1)
-    return _tested(shared, mean, variance + unseen + unseen.T, np.zeros_like(mean), exact)
+    return tested(shared, mean, variance + unseen + unseen.T, np.zeros_like(mean), exact)
 
 
 def _blocks(
@@ -83,86 +80,7 @@ def _blocks(
         yield rows.astype(np.float64).reshape(models, width), sums.astype(np.float64).reshape(models, width)
 
 
-class _Linear(Struct, frozen=True):
-    """A figure, and how far each question moves it."""
-
-    value: float
-    influence: Floats
-    unseen: float
-    """The variance that a question unlike any in the sample would add."""
-    bias: float = 0.0
-    """How far noise alone may have raised the value."""
-
-
-class _Answers:
-    def __init__(self, questions: Integers, confidence: Floats, correct: Flags, count: int) -> None:
-        self._questions = questions
-        self._keys, self._cell_of_row = np.unique(cell_keys(confidence, correct), return_inverse=True)
-        self.has = np.bincount(questions, minlength=count) > 0
-        self._own_count = np.count_nonzero(self.has)
-        self._whole: tuple[_Linear, _Linear] | None = None
-
-    def on(self, shared: Flags, count: int) -> tuple[_Linear, _Linear]:
-        if count < self._own_count:
-            kept = shared[self._questions]
-            return self._linear(self._questions[kept], self._cell_of_row[kept])
-        self._whole = self._whole or self._linear(self._questions, self._cell_of_row)
-        return self._whole
-
-    def _linear(self, questions: Integers, cell: Integers) -> tuple[_Linear, _Linear]:
-        """ECE, then AUROC."""
-        cells = cells_of(self._keys, np.bincount(cell, minlength=len(self._keys)))
-        n, sizes = len(cell), np.bincount(questions)
-        typical = float(sizes @ sizes) / n
-
-        gap = cells.confidence - cells.correct
-        gaps = np.bincount(cells.bin, cells.rows * gap, BINS) / n
-        ece = float(np.abs(gaps).sum())
-        spread = np.maximum(
-            np.bincount(cells.bin, cells.rows * gap**2, BINS) - n * gaps**2,
-            np.bincount(cells.bin, cells.rows * cells.confidence * (1 - cells.confidence), BINS),
-        )
-        errors = np.sqrt(spread * typical) / n
-        bias = float(errors[np.abs(gaps) <= SURE * errors].sum()) * (2 / np.pi) ** 0.5
-        ece_influence = (np.where(gaps < 0, -1.0, 1.0)[cells.bin] * gap - ece) / n
-
-        right = int(cells.rows[cells.correct].sum())
-        rarer = min(right, n - right)
-        auroc = float((cells.rows * cells.placement)[cells.correct].sum()) / right if rarer else np.nan
-        # The square root of k (k - 1) makes the sum of squares DeLong's variance.
-        divisors = [max(k * (k - 1), 1) ** 0.5 for k in (right, n - right)]
-        auroc_influence = (cells.placement - auroc) / np.where(cells.correct, *divisors)
-        auroc_unseen = (typical / (2 * max(rarer, 1))) ** 2
-
-        count = len(self.has)
-        return (
-            _Linear(ece, np.bincount(questions, ece_influence[cell], count), (typical / n) ** 2 / 2, bias),
-            _Linear(auroc, np.bincount(questions, auroc_influence[cell], count), auroc_unseen),
-        )
-
-
-def ece_and_auroc_differences(
-    questions: Sequence[Integers], confidences: Sequence[Floats], corrects: Sequence[Flags]
-) -> tuple[Differences, Differences]:
-    count = 1 + max(int(asked.max(initial=0)) for asked in questions)
-    models = [_Answers(*columns, count) for columns in zip(questions, confidences, corrects, strict=True)]
-    shared = np.zeros((len(models), len(models)))
-    figure, variance, bias = np.full((3, 2, *shared.shape), np.nan)
-    for a, b in combinations(range(len(models)), 2):
-        both = models[a].has & models[b].has
-        shared[a, b] = shared[b, a] = size = int(np.count_nonzero(both))
-        if size < 2:
-            continue
-        for metric, (x, y) in enumerate(zip(models[a].on(both, size), models[b].on(both, size), strict=True)):
-            figure[metric, a, b], figure[metric, b, a] = x.value, y.value
-            bias[metric, a, b], bias[metric, b, a] = x.bias, y.bias
-            spread = np.square(x.influence - y.influence).sum() + x.unseen + y.unseen
-            variance[metric, a, b] = variance[metric, b, a] = spread
-    ece, auroc = (_tested(shared, figure[metric], variance[metric], bias[metric]) for metric in (0, 1))
-    return ece, auroc
-
-
-def _tested(
+def tested(
     shared: Floats, figure: Floats, variance: Floats, bias: Floats, exact: Floats | None = None
 ) -> Differences:
     figure = np.where(shared >= 2, figure, np.nan)

@@ -1,0 +1,90 @@
+"""A comparison as plain text."""
+
+from collections.abc import Iterator, Sequence
+
+from evald.report.comparison import Comparison
+from evald.report.layout import Column, blocks
+from evald.report.options import COMPARED
+from evald.report.parts import Difference, Rank
+from evald.report.terminal import column, estimate, outwards, wrapped
+
+
+def format_comparison(comparison: Comparison, width: int, *, all_pairs: bool = False) -> str:
+    """For two models, every metric. For more, the ranking and, if asked, every pair on its metric."""
+    shown = {line.model: line.identity.display_name for line in comparison.models}
+    notes = ["Each difference is on the questions that both models have; its 95% interval is not adjusted."]
+    if len(comparison.pairs) == 1:
+        (pair,) = comparison.pairs
+        differences = [getattr(pair, metric) for metric in COMPARED]
+        parts = [
+            wrapped(f"First: {shown[pair.first]}. Second: {shown[pair.second]}.", width),
+            *_differences(["metric", *COMPARED.values()], differences, width, adjusted=False),
+        ]
+        notes.append(
+            "* p is under 0.05. Each metric is tested on its own. Lower is better for Brier and ECE."
+        )
+    else:
+        parts = [*_ranking(comparison, shown, width)]
+        if all_pairs:
+            names = column(
+                "first - second", comparison.pairs, lambda p: f"{shown[p.first]} - {shown[p.second]}"
+            )
+            differences = [getattr(pair, comparison.metric) for pair in comparison.pairs]
+            parts += _differences(names, differences, width, adjusted=True)
+        notes += [
+            f"* p is under 0.05 after Holm's adjustment over all {len(comparison.pairs):,} pairs.",
+            "tied: cannot be told apart from the next model. could be: the ranks that the tests leave open.",
+        ]
+    return "\n\n".join([*parts, "\n".join(wrapped(note, width) for note in notes + comparison.notes)])
+
+
+def _ranking(comparison: Comparison, shown: dict[str, str], width: int) -> Iterator[str]:
+    ranks, label = comparison.ranking, COMPARED[comparison.metric]
+    figures = {line.model: getattr(line, comparison.metric) for line in comparison.models}
+    place = [
+        column("rank", ranks, lambda rank: rank.rank),
+        column("could be", ranks, lambda rank: f"{rank.best_rank}-{rank.worst_rank}"),
+        column(label, ranks, lambda rank: estimate(figures[rank.model])),
+    ]
+    step = [
+        column("minus the next", ranks, lambda rank: _interval(rank.versus_next) if rank.versus_next else ""),
+        column("Holm p", ranks, _verdict),
+    ]
+    yield wrapped(f"Models ranked by {label}: value and 95% interval", width)
+    yield from blocks(column("model", ranks, lambda rank: shown[rank.model]), [place, step], width)
+
+
+def _verdict(rank: Rank) -> str:
+    if rank.versus_next is None:
+        return ""
+    return _p(rank.versus_next.p_holm) + (" tied" if rank.tied_with_next else " *   ")
+
+
+def _differences(names: Column, rows: Sequence[Difference], width: int, *, adjusted: bool) -> list[str]:
+    figures = [
+        column("questions", rows, lambda row: row.questions),
+        column("first", rows, lambda row: "n/a" if row.first is None else f"{row.first:.3f}"),
+        column("second", rows, lambda row: "n/a" if row.second is None else f"{row.second:.3f}"),
+    ]
+    tests = [
+        column("difference", rows, _interval),
+        column(
+            "Holm p" if adjusted else "p",
+            rows,
+            lambda row: _p(row.p_holm) + (" *" if row.significant else "  "),
+        ),
+    ]
+    return blocks(names, [figures, tests], width)
+
+
+def _interval(row: Difference) -> str:
+    if row.value is None or row.low is None or row.high is None:
+        return "n/a"
+    low, high = outwards(row.low, row.high, 3)
+    return f"{row.value:+.3f} ({low:+.3f}, {high:+.3f})"
+
+
+def _p(p: float | None) -> str:
+    if p is None:
+        return "n/a"
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
