@@ -62,11 +62,10 @@ def _fit(rows: list[list[str]], is_header: HeaderTest) -> tuple[bool, int, int]:
 def _is_strict(data: bytes, separator: str, width: int) -> bool:
     """Whether it is RFC 4180 with no row over `width`: polars is fast on that, and undefined on the rest."""
     check_shape(1, width)
-    mark = re.escape(separator) if separator == "|" else separator
-    cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)'
-    row = rf"{cell}(?:{mark}{cell}){{0,{width - 1}}}"
-    # A much wider row makes a pattern too large for the regex engine.
-    return width <= 500 and pl.Series([data]).cast(pl.String).str.contains(rf"\A(?:{row}\r?\n)*{row}\z")[0]
+    mark = re.escape(separator)
+    cell = rf'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n{mark}]*+)'
+    row = rf"{cell}(?:{mark}{cell}){{0,{width - 1}}}+"
+    return bool(re.fullmatch(rf"(?:{row}\r?\n)*+{row}".encode(), data))
 
 
 def _made_strict(data: bytes, separator: str) -> tuple[bytes, int]:

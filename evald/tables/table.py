@@ -114,6 +114,6 @@ def _unique(names: Sequence[str]) -> list[str]:
     for position, name in enumerate(names, 1):
         # polars would read a name of the form ^...$ as a pattern, and * as every column.
         while name in taken or name == "*" or (name.startswith("^") and name.endswith("$")):
-            name = f"{name} ({position})"
+            name = f"{name} (column {position})"
         taken[name] = None
     return list(taken)

@@ -12,8 +12,11 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "
 
 def to_utf8(data: bytes) -> bytes:
     """UTF-8 without a byte-order mark, from UTF-8, UTF-16 or UTF-32."""
+    encoding = json.detect_encoding(data)
     try:
-        return data.decode(json.detect_encoding(data)).encode()
+        if encoding == "utf-8" and data.isascii():  # Copying a large file takes longer than parsing it.
+            return data
+        return data.decode(encoding).encode()
     except UnicodeDecodeError as error:
         raise not_utf8(data.count(b"\n", 0, error.start) + 1) from None
 

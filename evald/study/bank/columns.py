@@ -79,7 +79,9 @@ def find_layout(columns: Sequence[str], hints: BankHints) -> Layout:
             raise RowError(f"there is no column for the {role}. Name it with --column {role}=NAME. {listing}")
     labels: tuple[str, ...] = ()
     if "options" not in found:
-        lettered, labels = _option_columns(free)
+        # Beside a column of options, "A" and "B" are something else, such as how many people chose each.
+        whole = any(names.key_of(name) in ("options", "choices") for name in free)
+        lettered, labels = ([], ()) if whole else _option_columns(free)
         claim("options", lettered or best("options", names.OPTIONS))
     claim("id", best("id", names.IDS))
     claim("context", every(names.CONTEXTS))

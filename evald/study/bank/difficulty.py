@@ -61,4 +61,5 @@ def _share(text: str, scale: Scale) -> float | None:
             f"the difficulty {quoted(text)} looks like a fraction, and others like percentages. "
             "Put all on one scale, or add % to this one"
         )
-    return float(value / 100 if percent or scale == "0-100" else value)
+    # A spreadsheet keeps 15 digits, and some programs write 92.1 as 92.09999999999999.
+    return float(f"{value / 100 if percent or scale == '0-100' else value:.15g}")

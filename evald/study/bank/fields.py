@@ -19,7 +19,8 @@ def dropped_by_name(column: str) -> str | None:
     """Why the column is left out, if its name tells."""
     if _UNNAMED.fullmatch(column):
         return "it has no name"
-    if is_revealing(column) or (option_column(column) or [""])[0]:
+    family, label = option_column(column) or ("", "")
+    if is_revealing(column) or family or label in tuple("ABCDEFGHIJ"):
         return "it may hold the answer or the question's text"
     return None
 
@@ -68,7 +69,7 @@ def field_value(value: Any, *, from_text: bool) -> FieldValue | None:
             return None
         return _typed(value) if from_text else value.strip() or None
     if kind is int:
-        return value if abs(value) < 2**63 else str(value)  # type: ignore[no-any-return]
+        return value if abs(value) < 2**63 else str(value)
     return value if kind is bool or (kind is float and math.isfinite(value)) else None
 
 

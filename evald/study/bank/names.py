@@ -50,8 +50,8 @@ _SHARE = re.compile(
 )
 _REVEALING = re.compile(
     r"\b(?:expl\w*|exp|rationale\w*|reason\w*|cot|justif\w*|solutions?|feedback|hints?|comment\w*|notes?|"
-    r"discussion|analysis|support|evidence|teaching|pearls?|objective|answers?|ans|correct|incorrect|wrong|"
-    r"gold|key|truth|target|label|pred\w*|output|response|distractors?\d*|options?|choices|stem|prompt|text|"
+    r"remarks?|discussion|analysis|support|evidence|teaching|pearls?|objective|answers?|ans|correct|incorrect|wrong|"
+    r"gold|key|truth|target|label|pred\w*|output|response$|distractors?\d*|options?|choices|stem|prompt|text|"
     r"translation|erklärung|begründung|lösung|spiegazione|объяснение|пояснение)\b|解析|解説|解释|해설|答案"
 )
 _MAX_NAME = 200

@@ -92,7 +92,7 @@ class BankReader:
             context = "\n\n".join(passage for passage in passages if passage and not passage.isdecimal())
         if len(text) + len(context) + sum(map(len, options[0])) > MAX_QUESTION_CHARACTERS:
             raise RowError(f"the question is longer than the limit of {MAX_QUESTION_CHARACTERS:,} characters")
-        if self.rows.is_table:
+        if self.rows.is_table and (self.rows.sheet or "#" in text or "#" in "".join(options[0])):
             self._refuse_mangled(text, options[0])
         return Question(
             name, text, options[0], LETTERS[self._gold(number, record, layout, options)], context, extra

@@ -1,7 +1,7 @@
 """Options that were typed into one text: a cell of their own, or the end of the question."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 
 from evald.study.bank.cells import RowError, quoted
 from evald.study.bank.labels import ALPHABETS, MARK, SPECIES, mark_label
@@ -32,10 +32,13 @@ def split_cell(cell: str) -> Labelled | list[str]:
 
 def split_question(text: str) -> tuple[str, Labelled] | None:
     """The stem and the options after it. A numbered list in the stem gives way to lettered options."""
-    for pattern in (_LINE_MARKS, _MARKS):
-        starts = [mark for mark in pattern.finditer(text, 1) if mark_label(mark) in _BY_FIRST_LABEL]
-        starts.sort(key=lambda mark: (not mark_label(mark).isdigit(), mark.start()))
-        for start in starts[: -_MAX_STARTS - 1 : -1]:
+    for numbered, pattern in product((False, True), (_LINE_MARKS, _MARKS)):
+        starts = [
+            mark
+            for mark in pattern.finditer(text, 1)
+            if (label := mark_label(mark)) in _BY_FIRST_LABEL and label.isdigit() == numbered
+        ]
+        for start in reversed(starts[-_MAX_STARTS:]):
             if found := _from_mark(text, start.start()):
                 stem = text[: start.start()].rstrip()
                 heading = _HEADING.search(stem, max(0, len(stem) - 20))
@@ -77,7 +80,12 @@ def _inline_marks(text: str, first: re.Match[str], alphabet: tuple[str, ...]) ->
         assert mark is not None
         label, count = mark_label(mark), len(taken)
         expected = alphabet[count : count + 1]
-        if SPECIES.match(text, mark.start()) or label not in alphabet[count - 1 : count + 2]:
+        if label not in alphabet[count - 1 : count + 2]:
+            continue
+        if SPECIES.match(text, mark.start()):
+            # Unless the options are "A. tetani B. botulinum C. difficile".
+            if (label,) == expected and text[taken[-1].end() : mark.start()][:40].strip().isalpha():
+                raise _unclear(text, mark)
             continue
         if not text[taken[-1].end() : min(mark.start(), taken[-1].end() + 9)].strip():
             if count == 1 and (label,) == expected:
