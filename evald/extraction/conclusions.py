@@ -5,12 +5,14 @@ from evald.extraction.mentions import AGAINST, CONCLUDES
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, find_all, sentence_end, sentence_start
+from evald.extraction.turns import doubts
 from evald.extraction.verdicts import Rank, Verdict
 
 _FULL_STOP = pattern(r"(?:[.!。)\]%\d]|[a-z] {2})\s*+$")
 _CUES = (
     "most ",
     "best ",
+    "better ",
     "recommend",
     "therefore",
     "thus",
@@ -23,6 +25,9 @@ _CUES = (
 _SUBJECT = pattern(r".*?\b(?:is|are|be)\b")
 _BEFORE_REASONS = pattern(r"confiden|\n\s*+\n")
 _BOLD_PREDICATE = pattern(r" (?:is|are|be) (?:the |an? )?\*\*([^*\n]{1,200}+)\*\*(?:[.,\n]|$)")
+_EVADES = pattern(
+    r"\b(?:sorry|unable to|i can(?:not|'t)|please|history of|differential|(?:more|enough) information)\b"
+)
 _HEDGED = pattern(
     r"\b(?:less likely|rul\w+ out|excluded|contraindicated|incorrect|wrong|might|could|whether)\b"
 )
@@ -35,12 +40,24 @@ def is_finished(plain: str) -> bool:
 
 def text_verdict(text: str, plain: str, options: Options, *, brief: bool) -> Verdict | None:
     """Return the option whose text all conclusions name. With `brief`, a short reply is one conclusion."""
-    starts = dict.fromkeys(sentence_start(plain, at) for at in find_all(plain, _CUES))
-    named = [choice for start in starts if (choice := _concluded(text, plain, start, options))]
+    named = [choice for start in _conclusions(plain) if (choice := _concluded(text, plain, start, options))]
     if brief and not named:
         choice = _said_first(text, plain, options)
         named = [choice] if choice else _emphasised(text, plain, options)
     return Verdict(named[-1], Rank.MENTIONED) if len({choice.letter for choice in named}) == 1 else None
+
+
+def second_thought(text: str, plain: str, since: int, options: Options) -> Verdict | None:
+    """Return the option that a sentence such as "On reflection, warfarin is best" turns to."""
+    for start in reversed(_conclusions(plain)):
+        if start > since and doubts(plain, start, sentence_end(plain, start)):
+            choice = _concluded(text, plain, start, options)
+            return Verdict(choice, Rank.STATED) if choice else None
+    return None
+
+
+def _conclusions(plain: str) -> list[int]:
+    return list(dict.fromkeys(sentence_start(plain, at) for at in find_all(plain, _CUES)))
 
 
 def _concluded(text: str, plain: str, start: int, options: Options) -> Choice | None:
@@ -75,7 +92,7 @@ def _said_first(text: str, plain: str, options: Options) -> Choice | None:
         )
     reasons = _BEFORE_REASONS.search(plain, end)
     statement = plain[end : reasons.start() if reasons else len(plain)]
-    if statement.count(". ") > 2 or plain.startswith("?", end):
+    if statement.count(". ") > 2 or plain.startswith("?", end) or _EVADES.search(plain, 0, 2 * REACH):
         return None
     if not is_finished(plain) or len(plain) > 2 * REACH:
         return None

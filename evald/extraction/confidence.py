@@ -36,7 +36,8 @@ _ADJECTIVES = ("confident", "certain ", "sure", "seguro", "sicher ", "sûr")
 SCALE_SAID = (
     r"(?:(?:on|using|in|en|sur|auf|em) (?:an?|the|una?e?|uma|einer) )?(?:(?:e?scala|scale|échelle|skala) +)?"
     rf"(?:(?:of|from|between|de|del|von) +)?(?:{SCALE})(?: scale)?"
-    r"(?:(?:,? (?:where|with) | ?\((?=\d+ [a-z=]|w))[^\n:;)]{1,80}?(?=[:)\n]|, (?!and|10)))?"
+    r"(?:(?:,? (?:where|with) | ?\((?=\d+ [a-z=]|w))[^\n:;)]{1,80}?(?=[:)\n]|, (?!and|10))"
+    r"| ?\([a-z ]{1,30}\))?"
 )
 # What may stand between the keyword and its number without making it some other number.
 GAP = (
@@ -49,7 +50,7 @@ GAP = (
     r"|medium|low|m"
     r"|moderate(?:ly)?|solid|strong|between|still|therefore|es|est|ist|é|è|à|de|del|du|von|bei|liegt"
     r"|beträgt|un[ae]?"
-    r"|alt[ao]|boxed|drops|rises|final|confident|certain)\b(?! hundred| a possible)"
+    r"|alt[ao]|boxed|drops|rises|final|confident|certain|sure|so)\b(?! hundred| a possible)"
     rf"|{SCALE_SAID}(?=[^\n\d]*+\s*+\d|[):\]]* *[a-z]))"
 )
 _AT_NUMBER = r"(?:at|an?) \d[\d.]*+(?! (?!out|on\b)[a-z])"
@@ -70,7 +71,8 @@ _LEAD_IN = pattern(
 )
 _LIST_ENTRY = pattern(r"\d{1,2}[.)] +\S")
 _NOT_OURS = pattern(
-    r"\b(?:(?:patient's|his|her|their|initial|previous|statistical|intervall?[oe] de) *+$|initially had"
+    r"\b(?:(?:patient's|his|her|their|initial|previous|statistical|intervall?[oe] de) *+$"
+    r"|(?:would|could|might) (?:raise|increase|lower|reduce|bring)|initially had"
     r"|example|e\.g)"
 )
 _STUDIES = pattern(
@@ -92,7 +94,11 @@ _UP_TO_KEYWORD = pattern(r"[ )]*+(?:(?:level|degree) of |de |in |的)?")
 _STATISTICAL = pattern(
     r"\w*+[ -]*+(?:interval|limit|bound|band|range|region|,? ?(?:that )?the (?:true|population|mean)|\(ci\))"
 )
-_NOT_QUITE = pattern(r"(?:\bnot|n't|\bnever|\bless than|\bat the|\bshort of)\b[a-z ]{0,16}$")
+_INTERVAL = pattern(r"\w{1,12}? ?(?:interval|区间|区間|구간)")
+_NOT_QUITE = pattern(
+    r"(?:\bnot|n't|\bnever|\bless than|\bat the|\bshort of|cannot|impossible|unable"
+    r"|\bno(?! doubt))\b[a-z ]{0,20}$"
+)
 
 
 def keyword_statements(plain: str, bounds: Bounds, words: tuple[str, ...]) -> list[Statement]:
@@ -104,6 +110,8 @@ def keyword_statements(plain: str, bounds: Bounds, words: tuple[str, ...]) -> li
             continue
         if words is OTHERS and lead[-1:].isascii() and lead[-1:].isalpha():
             continue  # "pressure", "uncertainty"
+        if words is OTHERS and _INTERVAL.match(plain, at):
+            continue
         if not (match := _LEAD_IN.match(plain, at, at + REACH)):
             continue
         statement = _after(plain, match, lead, bounds) or _before(plain, at, lead, bounds)
@@ -120,7 +128,7 @@ def _after(plain: str, match: re.Match[str], lead: str, bounds: Bounds) -> State
     if "|" in gap and (cell := _in_column(plain, match)) is not None:
         start, below = cell, ""
         gap = plain[at : plain.find("|", at) + 1]
-    elif below and _LIST_ENTRY.match(plain, start) and (plain[start] == "1" or lead.strip(" .)").isdigit()):
+    elif below and ("|" in below or _is_list_number(plain, at, start)):
         return None
     label = note + gap + below
     amount = read_amount(plain, start, bounds, label + lead + topic if "scal" in lead + topic else label)
@@ -144,6 +152,12 @@ def _after(plain: str, match: re.Match[str], lead: str, bounds: Bounds) -> State
     # "Confidence in the diagnosis: 9" gives way to "Confidence: 7".
     plainly = labelled and (not topic or letter or _OF_THE_ANSWER.search(topic))
     return Statement(amount, Standing.LABELLED if plainly else Standing.SAID, letter)
+
+
+def _is_list_number(plain: str, keyword: int, at: int) -> bool:
+    """Tell whether the number on a later line opens a list, or goes on with the keyword's list."""
+    line = plain[max(keyword - REACH, 0) : keyword].rpartition("\n")[2].lstrip()
+    return bool(_LIST_ENTRY.match(plain, at) and (plain[at] == "1" or _LIST_ENTRY.match(f"{line}c")))
 
 
 def _in_column(plain: str, match: re.Match[str]) -> int | None:

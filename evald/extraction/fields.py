@@ -12,7 +12,7 @@ from evald.extraction.amounts import SHARES, Amount, Bounds, read_amount
 from evald.extraction.choices import Choice, read_choice
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import REACH, undress
+from evald.extraction.plain import REACH, both_ends, undress
 from evald.extraction.turns import own_end
 
 # (key's offset, value's start, value's end)
@@ -41,6 +41,7 @@ _VALUE = pattern(
     r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'([^'\n]{0,2000}+)'"""
     r"""|(\[[^][{}]{0,300}+\]|\d,\d\d?\b|[^\s"'{,}][^\n,}]{0,300}+)|(\{))"""
 )
+_OPTIONS_KEY = pattern(r"""(?i:["'](?:options|choices))["']\s*+:\s*+\{\s*+$""")
 _STRUCTURE = pattern(r'"(?:[^"\\\n]|\\.)*+"?|[][{}]')
 _NUMBER_LEAD = pattern(r"[a-z ~≈:,-]*?\(?(?=[\d.])(?<![^ ]-)(?<!^-)|")
 
@@ -61,11 +62,13 @@ def _kind_of(key: str) -> str | None:
 def find_fields(text: str) -> dict[str, list[Field]]:
     """Return the complete fields that matter, by kind."""
     fields: dict[str, list[Field]] = {}
-    colon, outer = text.find(":"), None
+    colon, outer, quotes = text.find(":"), None, "\"'"
     while colon > 0:
         close = colon - 2 if text[colon - 1] == " " else colon - 1
         quote = text[close]
-        if quote in "\"'" and close > 0:
+        if quote in quotes and close > 0:
+            if quote == '"':
+                quotes = quote  # from here on, a single-quoted key is text inside a string
             key = text.rfind(quote, close - 40 if close > 40 else 0, close)
             kind = _kind_of(text[key + 1 : close]) if key >= 0 else None
             if kind == "inner":
@@ -83,15 +86,15 @@ def read_fields(
     text: str, fields: dict[str, list[Field]], options: Options, bounds: Bounds, cut_off: bool
 ) -> tuple[Choice | None, Amount | None]:
     """Return the choice and the confidence that the fields give."""
-    answers = fields.get(_ANSWER) or fields.get(_WEAK_ANSWER, [])
+    answers = fields.get(_ANSWER) or _letters_first(fields.get(_WEAK_ANSWER, []))
     stated = fields.get(_CONFIDENCE) or fields.get(_WEAK_CONFIDENCE, [])
     if len(answers) > 1 or len(stated) > 1:
-        answers, stated = _outermost(text, answers, stated, options)
+        answers, stated = _outermost(text, both_ends(answers), both_ends(stated), options)
     choice = amount = None
     for _, start, end in reversed(answers):
         if choice := _choice(text, start, end, options):
             break
-    if not stated and choice and choice.letter and sum(letter in fields for letter in options.letters) > 1:
+    if not stated and choice and choice.letter and _rates_options(text, fields, options):
         stated = fields.get(choice.letter, [])
         if stated:
             bounds = next((one for one in (bounds, *SHARES) if _add_up(text, fields, options, one)), bounds)
@@ -104,6 +107,17 @@ def read_fields(
     if choice and cut_off and choice.end == len(text):
         choice = None
     return choice, amount
+
+
+def _letters_first(answers: list[Field]) -> list[Field]:
+    """A "choice" that holds a letter outranks a "conclusion" that holds a sentence."""
+    return [field for field in answers if field[2] - field[1] == 1] or answers
+
+
+def _rates_options(text: str, fields: dict[str, list[Field]], options: Options) -> bool:
+    """Tell a number per option from the question's own options, repeated."""
+    keys = [fields[letter][-1][0] for letter in options.letters if letter in fields]
+    return len(keys) > 1 and not _OPTIONS_KEY.search(text, max(keys[0] - 60, 0), keys[0])
 
 
 def _choice(text: str, start: int, end: int, options: Options) -> Choice | None:

@@ -8,7 +8,7 @@ from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, find_all, sentence_start, skip
 from evald.extraction.verdicts import Verdict
 
-_RATING_WORDS = ("/10", "/ 10", "out of", "scale", "d say")
+_RATING_WORDS = ("/10", "/ 10", "out of", "scale", "d say", "d give", "d rate")
 _RATES = pattern(
     r"(?:\bi(?:'d|'ll|'m| would| will| am)? (?:say|put|estimate|rate|give|score|assign)"
     r"(?: (?:my|this|the) (?:answer|choice|response|diagnosis)| myself)?\b"
@@ -17,6 +17,8 @@ _RATES = pattern(
 _NEXT_NUMBER = pattern(r"[ )\].]*+(?:[,;:|(\[—\n-][\s(\[]*+)?(?=\.?\d)")
 _LAST_NUMBER = pattern(r"(?:[,.:;] ++|\()(?=\d[\d./% ]{0,8}\)? *+$)")
 _LINE_END = pattern(r"[ )\].|]*+(?:\n|$)")
+_PAIR = pattern(r"\n {0,8}+([a-z])[,:] *+(?=\d{1,3}% *+(?:\n|$))")
+_OPTION_ROW = pattern(r"\n[ |(-]{0,12}+([a-z])[).:] ++([^\n|:]{1,200}+)[|:] *+(?=\d[\d.%]*+[ |]*+(?:\n|$))")
 _OPTION_SHARE = pattern(r"[:=)|(-](?:(?<=\b[a-z].)|(?<=\b[a-z][ )\]'].))[ ':]*+(?=\.?\d)")
 
 
@@ -34,22 +36,29 @@ def trailing_statement(plain: str, verdict: Verdict, options: Options, bounds: B
         if not amount and gap and "," in gap[0]:
             amount = read_amount(plain, gap.end(), bounds, verdict.label)
         return Statement(amount, Standing.LABELLED) if amount else None
-    if gap and amount:
-        apart = "," in gap[0] or "\n" in gap[0]
-        # Only the option's text can show that the 8 of "B) 8" is no part of it.
-        told = options.texts or (amount.has_scale and not (verdict.label and "%" in plain[at : amount.end]))
-        fits = apart or (told and _is_on_scale(plain, amount, bounds))
-    else:
+    if not (gap and amount):
         amount = _last_amount(plain, at, bounds, verdict.label) if verdict.headed else None
-        fits = amount and amount.has_scale and _is_on_scale(plain, amount, bounds)
-        fits = fits and (
-            options.texts or bounds[1] == 10 or not verdict.label or ", " in plain[at : at + REACH]
-        )
-    if not (amount and fits) or (
-        not quoted and options.holds_number(letter, plain[amount.start : amount.end])
-    ):
+        fits = amount is not None and amount.has_scale and _is_on_scale(plain, amount, bounds)
+    elif "," in gap[0] or "\n" in gap[0]:
+        fits = True
+    else:
+        # Only the option's text can show that the 8 of "B) 8" is no part of it.
+        told = bool(options.texts) or (amount.has_scale and not verdict.label)
+        fits = (told or "/" in plain[at : amount.end]) and _is_on_scale(plain, amount, bounds)
+    if not (amount and fits) or (not quoted and _is_quote(plain, amount, letter, options)):
         return None
     return Statement(amount, Standing.IMPLIED)
+
+
+def paired_amount(plain: str, letter: str, options: Options, bounds: Bounds) -> Amount | None:
+    """Return the number on the last line that holds only the chosen letter and a percentage: "B, 80%"."""
+    pairs = [pair for pair in _PAIR.finditer(plain) if pair[1].upper() == letter]
+    amount = read_amount(plain, pairs[-1].end(), bounds) if pairs else None
+    return amount if amount and not _is_quote(plain, amount, letter, options) else None
+
+
+def _is_quote(plain: str, amount: Amount, letter: str, options: Options) -> bool:
+    return options.holds_number(letter, plain[amount.start : amount.end])
 
 
 def lone_amount(plain: str, bounds: Bounds) -> Amount | None:
@@ -85,7 +94,7 @@ def rating_statements(plain: str, bounds: Bounds) -> list[Statement]:
             amount = read_amount(plain, begin + rates.end(), bounds, label)
             if not amount or OTHER_SCORES.search(label):
                 continue
-            if not (amount.has_scale or ("say" in label and "confiden" in plain[max(begin - 80, 0) : begin])):
+            if not (amount.has_scale or (label.strip() and "confiden" in plain[max(begin - 80, 0) : begin])):
                 continue
             spelling = plain[amount.start : amount.end]
             alone = "10" in spelling and _LINE_END.match(plain, amount.end, amount.end + REACH)
@@ -102,6 +111,9 @@ def option_shares(plain: str, options: Options, bounds: Bounds) -> dict[str, tup
         letter = plain[at].upper()
         if letter in options.letters and not options.quoted_end(letter, plain, entry.end()):
             places[letter] = Choice(letter, at, at + 1), entry.end()
+    for row in _OPTION_ROW.finditer(plain) if not places and ("%" in plain or "|" in plain) else ():
+        if (letter := row[1].upper()) in options.letters and options.quoted_end(letter, plain, row.start(2)):
+            places[letter] = Choice(letter, *row.span(1)), row.end()
     for scale in (bounds, *SHARES) if len(places) > 1 else ():
         shares = {
             letter: (choice, share)

@@ -3,13 +3,13 @@
 from evald.extraction.choices import OPTION_WORD, Choice, clause_end, read_letter
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import REACH, sentence_end, sentence_start, skip
-from evald.extraction.verdicts import Rank, Verdict, is_other_case
+from evald.extraction.plain import REACH, both_ends, sentence_end, sentence_start, skip
+from evald.extraction.verdicts import SHARES_IN_A_ROW, Rank, Verdict, is_other_case
 
 _CAPITAL = pattern(r"[A-Z](?<![A-Za-z0-9/+-].)(?![A-Za-z0-9])|[a-j]\)(?<=[ (]..)")
 _INTRODUCED = pattern(rf"(?:{OPTION_WORD}|\() *+$")
 _BEST = (
-    r"(?:best|correct|right|closest|preferred|most (?:\w++ ){0,1}?"
+    r"(?:best|better(?= choice| option| answer)|correct|right|closest|preferred|most (?:\w++ ){0,1}?"
     r"(?:likely|appropriate|accurate|probable|\w+))"
 )
 _PICKS = (
@@ -22,7 +22,7 @@ _CHOOSES = pattern(
     rf"(?:{_PICKS}|\b(?:{_BEST}|diagnosis|next step)\b.*?(?:\bis|\bbe|:)"
     rf"|\b(?:choosing|selecting|corresponds? to"
     r"|matches|points? to|leaves|(?:it|that)(?:'s| is| must be| should be)|therefore|thus|hence|so"
-    r"|mak(?:es|ing)(?= option))"
+    r"|mak(?:es|ing)(?= option)|wait|i mean|correction)"
     r"|故选|选择?|我选)"
     rf"[ ,:(\[]*+(?:(?:likely|probably|actually|clearly|the) ++)*+(?:{OPTION_WORD}[ (]*+)*+$"
 )
@@ -32,14 +32,14 @@ _PRAISED = pattern(
     r"(?P<answer> +answer)?|[ )]*+is (?:the|my) (?:final )?(?P<plainly>answer|choice))\b"
 )
 _AFFIRMED = pattern(
-    r"[^\n]{0,100}?(?:(?:\bis|[-—:(.]) *+(?:correct|correcta|right)\b *+(?:answer)?"
+    r"[^\n]{0,100}?(?:(?:\bis|\bes(?: la)?|[-—:(.]) *+(?:correct|correcta|right)\b *+(?:answer)?"
     r"(?:[.,:;)!\n-]|$|because|as\b)|[✓✔✅])"
 )
 AGAINST = pattern(
     r"\b(?:not|no|never|incorrect|wrong|false|unlikely|less|least|cannot|rul\w+ out|exclud\w+"
     r"|eliminat\w+|unlike"
     r"|rather than|instead of|than|contraindicated|inappropriate|if|unless|whether|although|while|might|could"
-    r"|may|initially|at first|tempting|second|other|alternatively)\b|n't|[✗✘❌?]"
+    r"|may|initially|at first|tempting|second|next.best|runner.up|other|alternatively)\b|n't|[✗✘❌?]"
 )
 _PART_OF_NAME = pattern(
     r"\b(?:vitamin|hepatitis|type|group|class|grade|stage|factor|protein|hemophilia|haemophilia"
@@ -53,13 +53,16 @@ _ANOTHER_LETTER = pattern(r"(?:ption |\(|, |(?:and|but) )[A-Z]\b")
 
 def letter_verdicts(text: str, plain: str, since: int, options: Options) -> list[Verdict]:
     """Return each letter after `since` that stands for an option and is not spoken against."""
-    found = (_weigh(text, plain, letter.start(), options) for letter in _CAPITAL.finditer(text, since))
+    letters = both_ends([letter.start() for letter in _CAPITAL.finditer(text, since)])
+    found = (_weigh(text, plain, at, options) for at in letters)
     return [verdict for verdict in found if verdict]
 
 
 def _weigh(text: str, plain: str, at: int, options: Options) -> Verdict | None:
     choice = read_letter(text, plain, at, options)
     if not choice or (choice.letter is None and choice.end == at + 1):
+        return None
+    if SHARES_IN_A_ROW.match(plain, choice.end, choice.end + REACH):
         return None
     lead = plain[sentence_start(plain, at) : at]
     if _PART_OF_NAME.search(lead[-20:]) or _SECOND_OF_TWO.search(text, max(at - 20, 0), at):

@@ -37,10 +37,10 @@ _ANOTHER = pattern(r" *+(?:,? *+(?:and|or)\b|[,/&])")
 
 
 def words_of(plain: str) -> list[str]:
-    """Split undressed text into words, with numbers as digits and no plural ending or leading article."""
+    """Split undressed text into words: numbers as digits, no plural ending, article or British "ae"."""
     words = [
         word[:-1] if len(word) > 3 and word[-1] == "s" else _DIGITS.get(word, word)
-        for word in _WORD.findall(plain)
+        for word in _WORD.findall(plain.replace("ae", "e").replace("oe", "e"))
         if word != "the"
     ]
     return words[1:] if len(words) > 1 and words[0] in ("a", "an") else words

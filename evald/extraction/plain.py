@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from typing import TypeVar
 
 from evald.extraction.patterns import pattern
 
 # How far any rule looks from its keyword. This bound is what keeps time linear in the reply's length.
 REACH = 300
+_AT_EACH_END = 500
+_Place = TypeVar("_Place")
 
 _DRESS = '*_`"${}#'
 _WIDE = {
@@ -17,6 +20,9 @@ _WIDE = {
 _LATEX = pattern(r"\\(?:text(?:bf|it|rm|sf|tt)?|math(?:bf|rm|it|sf)|bf|q?quad|left|right|n(?![e])|(?![a-z]))")
 _LATEX_GAP = pattern(r"\\[][(),;! ]")
 _TAG = pattern(r"<(?:(/?)([a-z][a-z ]{0,19})/?|\|[a-z ]{1,20}\|)>")
+_STRUCK_OUT = pattern(r"~~[^~\n]{1,80}+~~")
+# The stop in "B. Heparin" ends no sentence, but the one in "I choose B. If she bleeds" does.
+_OPENS_SENTENCE = pattern(r"\. ++(?:if|however|although|while|but|my|i|the|this)\b")
 _SENTENCE_END = pattern(r"[.!?](?=\s|$)(?<!\b[a-z]\.)(?<!\bvs\.)|[\n。]")
 
 
@@ -31,6 +37,8 @@ def undress(text: str) -> str:
                 plain = plain.replace(wide, narrow)
     if "\\" in plain:
         plain = _LATEX.sub(_blank, _LATEX_GAP.sub("  ", plain))
+    if "~" in plain:
+        plain = _STRUCK_OUT.sub(_blank, plain)
     for mark in _DRESS:
         if mark in plain:
             plain = plain.replace(mark, " ")
@@ -62,7 +70,13 @@ def find_all(plain: str, words: Iterable[str]) -> list[int]:
         while at >= 0:
             found.append(at)
             at = plain.find(word, at + 1)
-    return sorted(found)
+    found.sort()
+    return both_ends(found)
+
+
+def both_ends(places: list[_Place]) -> list[_Place]:
+    """Drop the middle of a list so long that it comes from a model stuck in a loop."""
+    return places if len(places) <= 2 * _AT_EACH_END else places[:_AT_EACH_END] + places[-_AT_EACH_END:]
 
 
 def skip(plain: str, at: int, characters: str) -> int:
@@ -77,7 +91,7 @@ def sentence_start(plain: str, at: int) -> int:
     floor = plain.rfind("\n", floor, at) + 1 or floor
     floor = max(plain.rfind("? ", floor, at) + 2, floor) if plain.find("? ", floor, at) > 0 else floor
     while (stop := plain.rfind(". ", floor, at)) > floor:
-        if _SENTENCE_END.match(plain, stop):
+        if _SENTENCE_END.match(plain, stop) or _OPENS_SENTENCE.match(plain, stop):
             return stop + 2
         at = stop
     return floor

@@ -3,13 +3,13 @@
 from evald.extraction import confidence, implied, verdicts
 from evald.extraction.amounts import Amount, Bounds
 from evald.extraction.choices import Choice
-from evald.extraction.conclusions import is_finished, text_verdict
+from evald.extraction.conclusions import is_finished, second_thought, text_verdict
 from evald.extraction.confidence import Standing, Statement
 from evald.extraction.mentions import letter_verdicts
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import undress
-from evald.extraction.turns import doubts, own_end
+from evald.extraction.turns import denies, doubts, own_end
 from evald.extraction.verdicts import Rank, Verdict
 
 Reading = tuple[Choice | None, Amount | None]
@@ -19,6 +19,7 @@ _MAY_GO_ON = pattern(
     r"(?<=\d)[.,]?[ /(~-]*+(?:o|ou|out|out o|out of|t|to|or)? *+|(?<=[a-z]),? ?(?:or?|an?d?)? ?"
 )
 _MUSING = pattern(r"[.\n] *+(?:but|or|now|so,? (?:i|we))\b|\?")
+_RIVAL = pattern(r"(?:alternative|runner.up|second|next.best)[a-z -]{0,16}+: *+\(?[a-z]\b")
 _OPTION_LINE = pattern(r"(?m)^[ (>•-]*+(?:option +\(?)?([a-z]) *+[).:]")
 
 
@@ -31,10 +32,20 @@ def read_prose(text: str, options: Options, bounds: Bounds, cut_off: bool) -> Re
         found = [verdict for verdict in found if verdict.choice.start < end]
     if cut_off:
         return _read_cut_off(plain, found, options, bounds)
-    found = _with_mentions(text, plain, found, options)
+    # Unlabelled letters matter only where there is no plain verdict, or the model may have gone back on it.
+    since = found[-1].choice.end if found and found[-1].rank >= Rank.OPENING else 0
+    doubted = since > 0 and doubts(plain, since, len(plain))
+    if not since or doubted or plain.find("answer", since) >= 0:
+        found = _with_mentions(text, plain, found, since, options)
     final = _final_verdict(plain, found)
+    if final and (doubted or not since) and doubts(plain, final.choice.end, len(plain)):
+        if turned := second_thought(text, plain, final.choice.end, options):
+            found, final = [*found, turned], turned
+        elif denies(text, final.choice) or _is_still_thinking(plain, final):
+            return None, None
     if final is None and options.texts and all(verdict.rank <= Rank.SUPPOSED for verdict in found):
-        final = text_verdict(text, plain, options, brief=not found)
+        unrated = _without(plain, _statements(plain, None, options, bounds))
+        final = text_verdict(text, unrated, options, brief=not found)
     stated = _statements(plain, final, options, bounds)
     if not stated or stated[-1].standing == Standing.IMPLIED:
         shares = implied.option_shares(plain, options, bounds)
@@ -42,18 +53,32 @@ def read_prose(text: str, options: Options, bounds: Bounds, cut_off: bool) -> Re
             return implied.likeliest(shares)  # the list is all that was said
         if final and final.choice.letter in shares:
             return final.choice, shares[final.choice.letter][1]
+    if final and final.choice.letter and not stated and bounds[1] == 100:
+        return final.choice, implied.paired_amount(plain, final.choice.letter, options, bounds)
     if not (final or stated):
         return None, implied.lone_amount(plain, bounds)
     return final.choice if final else None, _final_amount(plain, stated, final, found)
 
 
-def _with_mentions(text: str, plain: str, found: list[Verdict], options: Options) -> list[Verdict]:
-    """Add the unlabelled letters, where there is no plain verdict or the model may have gone back on it."""
-    since = 0
-    if found and found[-1].rank >= Rank.OPENING:
-        since = found[-1].choice.end
-        if plain.find("answer", since) < 0 and not doubts(plain, since, len(plain)):
-            return found
+def _without(plain: str, stated: list[Statement]) -> str:
+    """Mask the confidences, so that "Confidence: 8" does not name the option "8"."""
+    parts, position = [], 0
+    for start, end in sorted((one.amount.start, one.amount.end) for one in stated):
+        if start >= position:
+            parts += [plain[position:start], "%" * (end - start)]
+            position = end
+    return "".join([*parts, plain[position:]])
+
+
+def _is_still_thinking(plain: str, doubted: Verdict) -> bool:
+    """Tell whether a reply breaks off after a choice that it made only in passing."""
+    in_passing = ":" not in doubted.label and doubted.rank != Rank.OPENING
+    return in_passing and not is_finished(plain) and plain.find("confiden", doubted.choice.end) < 0
+
+
+def _with_mentions(
+    text: str, plain: str, found: list[Verdict], since: int, options: Options
+) -> list[Verdict]:
     known = set(map(verdicts.position, found))
     more = [one for one in letter_verdicts(text, plain, since, options) if one.choice.start not in known]
     return sorted(found + more, key=verdicts.position)
@@ -116,7 +141,9 @@ def _final_amount(
         return None
     best, since = stated[0], stated[0].amount.end
     for statement in stated[1:]:
-        if statement.standing >= best.standing or doubts(plain, since, statement.amount.start):
+        start = statement.amount.start
+        for_rival = final and _RIVAL.search(plain, max(since, final.choice.end), start)
+        if not for_rival and (statement.standing >= best.standing or doubts(plain, since, start)):
             best = statement
         since = statement.amount.end
     return None if final and not best.about and _was_withdrawn(best.amount, final, found) else best.amount

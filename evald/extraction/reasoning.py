@@ -1,9 +1,8 @@
 """Tell a model's reasoning from what it says to the user."""
 
+import json
 import re
 from collections.abc import Iterator
-
-import msgspec
 
 from evald.extraction.patterns import pattern
 
@@ -34,7 +33,6 @@ _PREAMBLE_ENDS = (
     pattern(r"\n#{1,3} Final Response|\n(?=#{1,3} (?:Final )?(?:Answer|Response))|\Z"),
     pattern(r"\.\.\.done thinking\.|\Z"),
 )
-_JSON = msgspec.json.Decoder(msgspec.Raw)
 
 
 def split_reasoning(text: str) -> tuple[str, str]:
@@ -70,7 +68,7 @@ def reasoning_blocks(text: str) -> list[tuple[Span, Span]]:
     preamble = _PREAMBLE.match(text)
     if preamble and (closing := _PREAMBLE_ENDS[(preamble.lastindex or 1) - 1].search(text, preamble.end())):
         return [((0, closing.end()), (preamble.end(), closing.start()))]
-    if not marks or _is_json(text):
+    if not marks or is_json(text):
         return []
     return _pair(iter(sorted(marks, key=re.Match.start)), len(text))
 
@@ -89,10 +87,10 @@ def _pair(marks: Iterator[re.Match[str]], length: int) -> list[tuple[Span, Span]
     return blocks
 
 
-def _is_json(text: str) -> bool:
-    """A reasoning model held to a schema may write its tags inside a string, where they mark nothing."""
+def is_json(text: str) -> bool:
+    """Tell whether the reply is one JSON value, maybe fenced. What its strings hold marks nothing."""
     try:
-        _JSON.decode(text)
+        json.loads(text.strip().strip("`").removeprefix("json"))
     except (ValueError, RecursionError):
         return False
     return True

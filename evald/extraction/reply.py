@@ -9,7 +9,7 @@ from evald.extraction.options import Options, OptionsLike
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import undress
 from evald.extraction.prose import Reading, read_prose
-from evald.extraction.reasoning import Span, without_reasoning
+from evald.extraction.reasoning import Span, is_json, without_reasoning
 from evald.extraction.scales import BOUNDS, Scale
 from evald.extraction.turns import doubts, own_end
 from evald.extraction.verdicts import find_verdicts
@@ -56,7 +56,7 @@ def _read(text: str, options: Options, bounds: Bounds, cut_off: bool) -> Reading
         inside_object = cut_off and _OPENS_OBJECT.match(text)
         return (None, None) if inside_object else read_prose(text, options, bounds, cut_off)
     end = max(choice.end if choice else 0, amount.end if amount else 0)
-    if choice and amount and len(text) - end < 12 and not cut_off:
+    if choice and amount and not cut_off and (len(text) - end < 12 or is_json(text)):
         return choice, amount
     stop = own_end(text, end, options)
     close = text.rfind("}", end, stop) + 1 or stop

@@ -1,5 +1,6 @@
 """Where a reply stops being about its question, and where it goes back on what it said."""
 
+from evald.extraction.choices import Choice
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, undress
@@ -9,11 +10,15 @@ _RUN_ON = pattern(
     r"|问题) ?\d{0,3}[ *]{0,3}[:：]"
     r"|(?:question|q) ?\d{1,3}\b|(?:user|human|instruction)[ *]{0,3}[:\n]|the following are multiple"
     r"|the answers are|(?:here is|here's|now for) (?:another|the next) question)"
+    r"|\n\n\d{1,3}[.)] [^\n?]{5,300}+\?\s{1,8}+Answer:"
     r"|\n\(?A[.)] (?P<listed>[^\n]{1,300}+)\n\(?B[.)] [^\n]{1,300}+\n\(?C[.)] "
 )
 _END_OF_TURN = pattern(r"<(?:\|(?:im_end|im_start|eot_id|endoftext|user)\||end_of_turn|/s)>")
 _REMARK = pattern(r"correct|wrong|true|false|\bno[tn]?\b|likely|\b(?:is|are|would)\b|[:—]| - |\d ?%")
 
+_DENIAL = pattern(
+    r"\b(?:[Ii]t|answer)(?:'s not| is not| isn't| can't be) \(?([A-Z])\b|\b([A-Z])\)? is (?:wrong|incorrect)"
+)
 _DOUBT_WORDS = (
     *(
         "wait",
@@ -23,10 +28,10 @@ _DOUBT_WORDS = (
         "reconsider",
         "rethink",
         "correction",
-        "let me",
+        "let",
         "hold on",
     ),
-    *("reflection", "revis", "chang", "mistake", "alternatively", "maybe", "sorry", "re-"),
+    *("reflection", "revis", "chang", "mistake", "alternatively", "maybe", "sorry", "re-", "i mean"),
 )
 _DOUBT = pattern(
     r"(?:^|[.!?\n,:;(—-]|\b(?:but|oh|no|ok|okay|so)\b) *+"
@@ -34,7 +39,7 @@ _DOUBT = pattern(
     r"|correction\b *+[:,\n-]|alternatively, (?:maybe|perhaps)|sorry\b|maybe (?:i|it|the answer)\b)"
     r"|second thought|(?:on|after) (?:further )?reflection"
     r"|\b(?:on|after|to|me|i|must|should|let's) re(?:consider|think|-)"
-    r"|let me (?:think|check|double|verify|re|correct|go)"
+    r"|\bi mean\b|let(?: me| us|'s) (?:think|check|test|double|verify|re|correct|go(?! with))"
     r"|(?:chang|revis)\w* (?:my|the) (?:answer|mind|choice)"
     r"|(?:my|made a) mistake"
 )
@@ -54,6 +59,11 @@ def own_end(text: str, since: int, options: Options) -> int:
 def _is_another_list(first_entry: str, options: Options) -> bool:
     """Tell a new question's options from a walk through this one's."""
     return not (_REMARK.search(first_entry) or options.opening(first_entry))
+
+
+def denies(text: str, choice: Choice) -> bool:
+    """Tell whether the model goes on to deny its own choice."""
+    return any(choice.letter in denial.groups() for denial in _DENIAL.finditer(text, choice.end))
 
 
 def doubts(plain: str, start: int, end: int) -> bool:

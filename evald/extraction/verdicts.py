@@ -91,6 +91,7 @@ DENIED = pattern(
 _OPENING = pattern(rf"[\s(\[>'-]*+(?:{OPTION_WORD} *+\(?)?")
 _SET_APART = pattern(r"[a-z](?: *+(?:[)\].:,;(—\n]|- |$)|  | \d[\d./%]*+ *+(?:\n|$))")
 _NEXT_ENTRY = pattern(rf"\n[ (\[>•-]*+(?:\d\. *+)?(?:{OPTION_WORD} *+\(?)?([a-z]) *+[)\].:]")
+SHARES_IN_A_ROW = pattern(r"[ :=)]++\d[\d.]*+%?[,; ]++\(?[a-z] *+[:=)] *+\d")
 _EXPLANATION = pattern(
     r"confiden|explanation|justification|rationale|reasoning|why\b|other (?:option|choice)"
 )
@@ -181,6 +182,8 @@ def _opening(text: str, plain: str, options: Options) -> Verdict | None:
 
 def opens_list(plain: str, choice: Choice) -> bool:
     """Tell whether a choice that starts a line is only the first entry of a list of options."""
+    if SHARES_IN_A_ROW.match(plain, choice.end, choice.end + REACH):
+        return True
     entry = _NEXT_ENTRY.search(plain, choice.end, choice.end + 4 * REACH)
     if (
         not entry

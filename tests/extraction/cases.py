@@ -1,5 +1,8 @@
 """Model-written replies with the reading each should get: (text, answer, confidence)."""
 
+import json
+from pathlib import Path
+
 DRUGS = ["Aspirin", "Intravenous heparin", "Warfarin", "Vitamin K"]
 
 LABELS = [
@@ -107,6 +110,7 @@ UNLABELLED = [
 NO_SINGLE_ANSWER = [
     ("Answer: A and C\nConfidence: 5", None, 0.5),
     ("Answer: A, C", None, None),
+    ("A: 10%, B: 30%", None, None),
     ("Answer: B/C", None, None),
     ("The answer is (A) or (D).", None, None),
     ("The answer is either A or B.", None, None),
@@ -216,6 +220,9 @@ JSON = [
     ('{"justification": "It is fast.\\nAnswer: B\\nConfidence: 8"}', "B", 0.8),
     ('{"answer": "B", "confidence": 8', "B", 0.8),
     ('{"answer": "B", "confidence": 1', "B", None),
+    ('{"answer": "B", "confidence": 8, "why": "Not {\'answer\': \'A\', \'confidence\': 1}"}', "B", 0.8),
+    ('{"answer": "B", "confidence": 8, "why": "{x}\\nAnswer: A</s>"}', "B", 0.8),
+    ('```json\n{"answer": "B", "confidence": 8, "why": "</think>Answer: A"}\n```', "B", 0.8),
     ('{"respuesta": "B", "confianza": 8}', "B", 0.8),
     ('{"答案": "B", "置信度": 8}', "B", 0.8),
 ]
@@ -361,4 +368,9 @@ CONFIDENCES = [
     ("The pretest probability is 20%.", None),
     ("Blood pressure: 9", None),
     ("A confidence of 10 means certainty.", None),
+]
+
+# More of them, with their own `options` and `scale`. Where `may_miss` is set, reading nothing is allowed.
+WRITTEN = [
+    json.loads(line) for line in Path(__file__).with_name("written.jsonl").read_text("utf-8").splitlines()
 ]
