@@ -7,7 +7,9 @@ from evald.wire.messages import Request
 from evald.wire.sizes import CAP_WORDS
 
 _SCHEMA = r"response[_ ]?format|schema|grammar|structured[_ -]?(?:output|response|generation)|guided[_ -]"
+CAP_FIELD = "cap_field"
 _NAMES = {
+    CAP_FIELD: CAP_WORDS,
     "logprobs": r"log[_ ]?prob",
     "schema": rf"{_SCHEMA}|\bformat\b|response[_ ]?mime|json[_ ](?:mode|object|output)"
     r"|constrained|output_config(?!\.effort)|outlines|llguidance",
@@ -24,12 +26,17 @@ _UNSUPPORTED = re.compile(
 
 
 def refused_setting(complaint: Complaint, request: Request) -> str | None:
-    """Of the settings that were sent, the one named first: the rest of a message may echo the request."""
+    """Of the settings that were sent, the one named first: the rest of a message may echo the request.
+
+    `CAP_FIELD` says that the server does not know the output cap by the name that it was sent under.
+    """
     sent = [name for name in request.settings() if name in _NAMES]
     if complaint.status >= 500:
         return "schema" if "schema" in sent and re.search(_SCHEMA, complaint.words) else None
-    for text in (complaint.param, complaint.words.replace(request.model.lower() + " ", " ")):
-        places = {name: found.start() for name in sent if (found := re.search(_NAMES[name], text))}
+    words = re.sub(rf"(?<!\w){re.escape(request.model.lower())}(?!\w)", "", complaint.words)
+    suspects = [*sent, CAP_FIELD] if _UNSUPPORTED.search(f"{words} {' '.join(complaint.codes)}") else sent
+    for text in (complaint.param, words):
+        places = {name: found.start() for name in suspects if (found := re.search(_NAMES[name], text))}
         if places:
             return min(places, key=places.__getitem__)
     # A router says only that no host takes them all. Those that hosts most often lack come first.
@@ -44,12 +51,3 @@ def refused_extra(complaint: Complaint, request: Request) -> str | None:
         return None
     names = request.sampling.extra or ()
     return next((name for name in names if re.search(rf"\b{re.escape(name.lower())}\b", text)), None)
-
-
-def refuses_cap_field(complaint: Complaint) -> bool:
-    """Whether the server does not know the cap by the name that it was sent under."""
-    # Pydantic's errors go on to echo the request, cap and all.
-    text = f"{complaint.param} {complaint.words.partition('input')[0]} {' '.join(complaint.codes)}"
-    return bool(
-        re.search(CAP_WORDS, text) and (_UNSUPPORTED.search(text) or "extra input" in complaint.words)
-    )

@@ -17,7 +17,9 @@ _KEY_CODES = frozenset({"api_key_invalid", "invalid_api_key", "authentication_er
 _FILTER_CODE = re.compile(
     r"invalid_prompt|content_filter|policy_?violation|(?:bio|cyber)_policy|data_inspection"
 )
-_FILTER_WORDS = re.compile(r"content (?:filter|(?:management )?policy|exists risk)|(?:was|been) flagged")
+_FILTER_WORDS = re.compile(
+    r"content (?:filter|(?:management )?policy|exists risk)|(?:input|prompt|content) (?:was|has been) flagged"
+)
 _MODEL_CODES = frozenset(
     {"model_not_found", "deploymentnotfound", "model_decommissioned", "model_not_available"}
 )
@@ -140,7 +142,10 @@ def _request(complaint: Complaint, request: Request) -> Reply | Failure | None:
         advice = (
             "the server's context is full. If this lasts, lower --concurrency or give it a larger context"
         )
-        return Failure(Cause.UNREACHABLE, _told(complaint, advice), maybe_billed=True)
+        return Failure(Cause.RATE_LIMIT, _told(complaint, advice), maybe_billed=True)
+    if "requires more system memory" in words:
+        advice = "the server lacks memory for this context. Lower max_tokens, or set a smaller context_window"
+        return Failure(Cause.MODEL_UNUSABLE, _told(complaint, advice))
     if any(map(_FILTER_CODE.search, complaint.codes)) or (status < 500 and _FILTER_WORDS.search(words)):
         return Reply("", "refusal")
     if "json_validate_failed" in complaint.codes:  # Groq: the model ran, and wrote no valid JSON
@@ -156,11 +161,7 @@ def _request(complaint: Complaint, request: Request) -> Reply | Failure | None:
     if name := blame.refused_extra(complaint, request):
         return Failure(Cause.MODEL_UNUSABLE, _told(complaint, f"the server refuses {name} in `extra`"))
     setting = blame.refused_setting(complaint, request)
-    if (
-        status < 500
-        and blame.refuses_cap_field(complaint)
-        and not (setting and "max_" not in complaint.param)
-    ):
+    if setting == blame.CAP_FIELD:
         return WrongCapField(Cause.MODEL_UNUSABLE, _told(complaint, "the server takes no output cap"))
     if setting:
         return Failure(Cause.SETTING_REFUSED, _told(complaint), setting=setting)

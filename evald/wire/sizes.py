@@ -17,15 +17,17 @@ _OVERFLOW_CODES = frozenset(
 _OVERFLOW = re.compile(
     r"(?:maximum|max|model's|available) (?:context|model|sequence|prompt|input) (?:length|size|window)"
     r"|max_model_len|max_total_tokens|(?:prompt|input) (?:is )?too (?:long|large)|`inputs` tokens \+"
-    r"|(?:exceed|longer than|greater than|larger than|overflow)[^.]{0,60}(?:context|n_ctx)"
-    r"|context[^.]{0,40}(?:exceeded|overflow)|input token count[^.]{0,40}exceeds"
+    r"|(?:exceed|longer than|greater than|larger than|overflow)[^.]{0,60}"
+    r"(?:context(?! (?:deadline|cancel))|n_ctx)"
+    r"|context(?:[ _](?:length|size|window|limit))?[ _](?:is |was )?(?:exceeded|overflow)"
+    r"|input token count[^.]{0,40}exceeds"
     r"|exceeds the maximum number of tokens|reduce the length of the (?:messages|prompt)"
 )
 # These blame the prompt by itself.
 _PROMPT_ALONE = re.compile(
     r"(?:prompt|input) (?:is )?too (?:long|large)|input token count|exceeds the maximum number of tokens"
-    r"|(?:the|your) (?:input|prompt)(?: length)? (?:exceeds|is longer)|available context size|tokens to keep"
-    r"|trying to keep the first|string too long"
+    r"|(?:the|your) (?:input|prompt)(?: length| \([^)]*\))? (?:exceeds|is longer)|tokens to keep"
+    r"|available context size|trying to keep the first|string too long"
 )
 _WINDOW = re.compile(
     rf"(?:context (?:length|size|window)|model length|max_model_len|max_total_tokens)"
@@ -33,7 +35,8 @@ _WINDOW = re.compile(
 )
 _PROMPT = re.compile(
     rf"{_N} (?:tokens )?(?:in|from) (?:the|your) (?:input )?(?:messages|prompt)"
-    rf"|{_N} (?:input tokens|of text input|`inputs`)|resulted in {_N}|{_N} \+ \d+ >|(?:input|prompt) \((?:length )?{_N}"
+    rf"|{_N} (?:input tokens|of text input|`inputs`)|resulted in {_N}"
+    rf"|{_N} \+ \d+ >|(?:input|prompt) \((?:length )?{_N}"
 )
 _TOTAL = re.compile(rf"requested (?:about |a total of )?{_N} tokens")
 _TOO_LARGE = re.compile(
