@@ -41,6 +41,7 @@ class Scenario:
     loading: float = 0.0  # seconds before the first request is served
     concurrency: int | None = None
     first_concurrency: int | None = None
+    hosted: bool = False
     seed: int = 0
 
     @property
@@ -60,7 +61,7 @@ class Scenario:
         profile = Profile(
             description="simulated",
             dialect="none",
-            self_hosted=True,
+            self_hosted=not self.hosted,
             first_concurrency=self.first_concurrency,
             cap_charged_up_front=self.unit == "caps" and self.told == "configured",
         )

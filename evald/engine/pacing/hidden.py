@@ -1,142 +1,185 @@
 """Finds a rate limit from 429s alone.
 
-Between two 429s a server accepts just what its limit allows, so accepted / elapsed measures the limit. The
-pace restarts a little under that, lingers near it and then climbs ever faster, as in TCP's CUBIC, until the
-next 429 gives a new measure.
+Between two 429s a token bucket accepts just what its limit allows, so accepted / elapsed measures it. A window
+keeps no unused allowance, so there the pace of the last second is the measure. The higher of the two is tried
+first: too fast costs one more 429, too slow costs time.
 """
 
-from math import exp, inf
+from collections import deque
+from math import inf
 from typing import NamedTuple
 
+from evald.engine.pacing.climb import Climb
 from evald.engine.pacing.ramp import CATCH_UP
 from evald.engine.pacing.scatter import Scatter
 from evald.engine.pacing.ticket import Ticket
+from evald.engine.pacing.trial import Trial, Trials
 
-_MARGIN = 0.03  # how far under the measured limit the pace restarts
-# It is back at the limit after so many seconds or requests, whichever is later. Each probe costs a 429.
-_CYCLE_SECONDS = 2.0
-_CYCLE_REQUESTS = 30
-# Retry-After comes in whole seconds, so 1 says little: it holds the request, but not at once the model.
-_VAGUE_WAIT = 1.0
-_FIRST_PAUSE = 0.5
+# Retry-After comes in whole seconds, so 1 says little: once there is a pace, it holds only its own request.
+_SHORT_WINDOW = 1.0
+_LONG_WINDOW = 2.5
+_LONGEST_WINDOW = 70.0  # a minute, and the longest guessed pause
+_AVERAGES_TRUSTED = 8
 _SHORTEST_PAUSE = 0.03
-_LONGEST_GUESSED_PAUSE = 6.0
-_SLOWEST = 1 / 60
+_LONGEST_GUESSED_PAUSE = 8.0
+_PROBE_SECONDS = 0.2  # for the first request after a guessed pause to be refused
+_FEW = 5  # accepted requests, too few for a measure
+# Requests a second under which an unexpected 429, and then any 429, is put to a trial.
+_SLOW, _VERY_SLOW = 15, 4.2
 _IDLE_SECONDS = 3.0
-_FUTILE_CUTS = 5
 
 
 class _Mark(NamedTuple):
     at: float
     accepted: int
 
+    def rate_until(self, at: float, accepted: float) -> float:
+        return max(accepted - self.accepted, 1) / max(at - self.at, _SHORTEST_PAUSE)
+
 
 class HiddenLimit:
     def __init__(self) -> None:
         self.ready_at = -inf
-        self.rate: float | None = None  # requests a second, as last measured
+        self._climb: Climb | None = None
         self._scatter = Scatter()
         self._sent = self._refused = 0
-        self._rough = False  # the measure may be far too low, so the pace climbs fast
-        self._resumed_at = -inf
         self._resumed_after = 0  # the number of the last request before the pause
         self._pause = 0.0
-        self._pauses = 0  # in a row, with nothing accepted between them
-        self._since = self._measured_since = self._recent = self._latest = _Mark(-inf, 0)
-        self._early_cuts: list[tuple[int, float]] = []  # the request's number, and the rate before the cut
+        self._closed = _Mark(-inf, -1)  # the first of the latest 429s with nothing accepted between them
+        self._closed_first = True
+        self._since = self._closed_since = _Mark(-inf, 0)  # where the present and the last measure began
+        self._window = _SHORT_WINDOW  # the longest that the server has stayed closed
+        self._recent: deque[tuple[float, int]] = deque()  # marks of the requests of about one window
+        self._fallback = 0.0  # the lower measure, while the higher is being tried
+        self._trusted_averages = 0  # the higher was refused at once, so it is not tried for a while
+        self._trials = Trials()
+        self._trial: Trial | None = None
+        self._refusals: deque[int] = deque(maxlen=6)
 
-    def sent(self, now: float) -> None:
-        if now - self.ready_at > _IDLE_SECONDS:
-            self._since = self._recent = self._latest = _Mark(now, self._sent - self._refused)
-        elif now - self._latest.at > 1 and self._sent - self._refused - self._latest.accepted >= 8:
-            self._recent, self._latest = self._latest, _Mark(now, self._sent - self._refused)
+    def sent(self, now: float, in_flight: int) -> None:
+        accepted, recent = self._sent - self._refused, self._recent
+        if in_flight == 1 and now - self.ready_at > _IDLE_SECONDS:
+            self._since = _Mark(now, accepted)
+        recent.append((now, accepted))
+        while now - recent[0][0] > self._window + _SHORT_WINDOW:
+            recent.popleft()
         self._sent += 1
-        if self.rate is None:
+        if self._climb and self._trial and self._trial.is_passed(now):
+            self._trials = Trials()
+            self._scatter.assume(len(self._refusals), self._sent - self._refusals[0] + _FEW)
+            self._climb, self._trial = Climb(2 * self._climb.rate, now, rough=True, window=0.25), None
+        if self._climb is None or (self._trial and self._trial.hurries(self._sent, now)):
             self.ready_at = now
         else:
-            self.ready_at = max(self.ready_at, now - CATCH_UP) + 1 / self._pace(now, self.rate)
+            self.ready_at = max(self.ready_at, now - CATCH_UP) + 1 / self._climb.pace(now)
+        if self._is_safe(now):
+            self._scatter.sent_safely()
+        if self._sent == self._resumed_after + 1 and self._pause > _SHORT_WINDOW:
+            self.ready_at = max(self.ready_at, now + _PROBE_SECONDS)
 
     def pause(self, until: float) -> None:
         self.ready_at = max(self.ready_at, until)
-        self._resumed_at = max(self._resumed_at, until)
         self._resumed_after = self._sent
+        self._scatter.blame_limit()
+        self._trial = None
 
-    def is_limit(self, ticket: Ticket, retry_after: float | None, *, certain: bool) -> bool:
+    def is_limit(self, ticket: Ticket, retry_after: float | None, *, certain: bool, was_even: bool) -> bool:
         """Hear of a 429, and say whether it calls for a lower pace."""
         self._refused += 1
+        emphatic = (retry_after or 0) > _SHORT_WINDOW
         if ticket.number <= self._resumed_after:  # it was on its way when the pause began
-            if retry_after and retry_after > _VAGUE_WAIT:
+            if retry_after and emphatic:
                 self.pause(ticket.sent_at + retry_after)
             return False
-        if self._is_still_closed(ticket) and not self._scatter.share:
+        if certain:
             return True
-        near_limit = self.rate is not None and not (self._rough and self._scatter.share)
-        emphatic = (retry_after or 0) > _VAGUE_WAIT and self._refused == 1
-        return self._scatter.is_limit(ticket.number, near_limit=near_limit) or certain or emphatic
+        if self._trial:
+            return self._trial.convicts(ticket.number)
+        self._refusals.append(ticket.number)
+        climb, safe, scatter = self._climb, self._is_safe(ticket.sent_at), self._scatter.share
+        near_limit = not (climb.rough and scatter) if climb else was_even
+        proven = self._scatter.is_limit(ticket.number, near_limit=near_limit, safe=safe)
+        if scatter and not proven:
+            return False
+        if emphatic or self._is_still_closed(ticket):
+            return True
+        if climb is None:
+            return proven
+        expected = not safe or self._fallback > 0 or (climb.rough and climb.rate < _SLOW)
+        if climb.rate >= (_VERY_SLOW if expected else _SLOW) or self._window > _LONG_WINDOW:
+            return proven or expected
+        self._trial = self._trials.open(self._sent)
+        if self._trial:
+            self.ready_at = ticket.sent_at
+        return not self._trial
 
     def slow_down(self, now: float, ticket: Ticket, retry_after: float | None, *, was_even: bool) -> None:
         """`was_even`: the requests followed a stated rate, so the limit is not far under their pace."""
-        before = self.rate
-        surprised = before is None or self._cycles(ticket.sent_at, before) > 4
-        if self._is_still_closed(ticket):
-            self._pauses += 1
-            self._pause = min(self._pause * 2.5, _LONGEST_GUESSED_PAUSE)
-        elif self._is_futile(ticket):
-            return
-        else:
-            self._pauses = 1
-            self._pause = _FIRST_PAUSE if before is None and not was_even else _SHORTEST_PAUSE
-            self._pause = max(self._pause, min(1 / (before or inf), _LONGEST_GUESSED_PAUSE))
-            self._rough = not was_even and before is None
-            self._measured_since = self._since
-        if retry_after and (retry_after > _VAGUE_WAIT or self._rough or self._pauses > 2):
-            self._pause = retry_after
-
         refusal = _Mark(ticket.sent_at, ticket.number - self._refused)
-        # A long pause waits for a window to end, so it is part of the time that the accepted requests took.
-        long = self._rough or self._pause >= _VAGUE_WAIT
-        end = _Mark(now + self._pause, refusal.accepted) if long else refusal
-        self.rate = max(_rate_between(self._measured_since, end), _SLOWEST)
-        if surprised:
-            self.rate = max(self.rate, 0.9 * _rate_between(self._recent, end))
-        if before and not long:
-            self.rate = min(self.rate, self._pace(ticket.sent_at, before))
-        if before and self._pause > 2 * _VAGUE_WAIT and self.rate < 0.7 * before:
-            self._rough = True  # an outage looks the same
-        self._since = self._recent = self._latest = end
+        before = self._climb
+        if self._is_still_closed(ticket):
+            self._pause = min(self._pause * 2.5, _LONGEST_GUESSED_PAUSE)
+        else:
+            self._closed, self._closed_since = refusal, self._since
+            self._closed_first = before is None
+            self._pause = _SHORT_WINDOW
+            if before or was_even:
+                self._measure(now, refusal)
+        if retry_after and (retry_after > _SHORT_WINDOW or self._pause >= _SHORT_WINDOW):
+            self._pause = retry_after
+        resume = now + self._pause
+        if self._climb is None or self._pause >= _SHORT_WINDOW:
+            self._measure_with_pause(resume, refusal.accepted)
         self.ready_at = now
-        self.pause(now + self._pause)
+        self.pause(resume)
+
+    def _measure(self, now: float, refusal: _Mark) -> None:
+        before, since, fallback = self._climb, self._since, self._fallback
+        early = before is not None and not before.rough and before.is_early(refusal.at)
+        self._fallback = 0
+        if refusal.at - since.at < 0.9 * _SHORT_WINDOW or refusal.accepted - since.accepted < _FEW:
+            # Too soon for a measure of its own, so the next 429 extends it.
+            rate = max(since.rate_until(refusal.at, refusal.accepted + (-0.5 if fallback else 0.5)), fallback)
+            rate = min(rate, before.pace(refusal.at)) if before else rate
+            self._trusted_averages = _AVERAGES_TRUSTED if fallback else self._trusted_averages
+        else:
+            rate = since.rate_until(refusal.at, refusal.accepted + 0.5 * early)
+            lately = self._lately(refusal)
+            steady = before is not None and 0.85 * before.rate < rate < 1.12 * before.rate
+            self._trusted_averages = self._trusted_averages - 1 if steady else 0
+            if lately > rate and not (early and steady) and self._trusted_averages <= 0:
+                self._fallback, rate = rate if lately > 1.08 * rate else 0, lately
+            self._since = refusal
+        if self._window > _LONG_WINDOW:
+            rate = max(rate, self._lately(refusal))
+        self._pause = min(max((1 if self._fallback else 0.7) / rate, _SHORTEST_PAUSE), _LONGEST_GUESSED_PAUSE)
+        self._climb = Climb(rate, now, window=self._window)
+
+    def _measure_with_pause(self, resume: float, accepted: int) -> None:
+        """A long pause waits for a window to end, so it is part of the time that the requests took."""
+        closed_for = resume - self._closed.at
+        rate = self._closed_since.rate_until(resume, accepted)
+        if closed_for < _LONG_WINDOW:
+            rate, self._since = max(rate, 0.9 * self._lately(self._closed)), self._closed
+        else:
+            self._since = _Mark(resume, accepted)
+            whole = resume - self._closed_since.at
+            self._window = max(self._window, min(whole if whole < _LONGEST_WINDOW else closed_for, 60))
+            if not self._closed_first:
+                rate = min(max(rate, self._lately(self._since)), 2 * rate)
+        rough = self._closed_first or self._closed.accepted - self._closed_since.accepted < _FEW
+        if accepted > 0:  # or else it is an outage, which says nothing of a rate
+            self._climb = Climb(rate, resume, rough=rough, window=self._window)
+        self._fallback = 0
+
+    def _lately(self, end: _Mark) -> float:
+        """The rate accepted over one window."""
+        began = end.at - self._window
+        first = next((accepted for at, accepted in self._recent if at > began), end.accepted)
+        return (end.accepted - first) / self._window if end.accepted - first >= 3 else 0
+
+    def _is_safe(self, now: float) -> bool:
+        return self._climb is None or self._climb.rough or self._climb.is_early(now)
 
     def _is_still_closed(self, ticket: Ticket) -> bool:
-        return self.rate is not None and ticket.number - self._refused <= self._since.accepted
-
-    def _is_futile(self, ticket: Ticket) -> bool:
-        """If cut after cut leaves the 429s as they were, they are scatter, and the cuts are undone."""
-        if self.rate is None or (not self._rough and self._cycles(ticket.sent_at, self.rate) > 1):
-            self._early_cuts.clear()
-            return False
-        self._early_cuts.append((ticket.number, self.rate))
-        if len(self._early_cuts) < _FUTILE_CUTS:
-            return False
-        self._scatter.assume(_FUTILE_CUTS - 2, ticket.number - self._early_cuts[1][0])
-        self.rate = max(rate for _, rate in self._early_cuts[1:])
-        self._rough = True
-        self._early_cuts.clear()
-        return True
-
-    def _cycles(self, now: float, rate: float) -> float:
-        return max(now - self._resumed_at, 0) / max(_CYCLE_SECONDS, _CYCLE_REQUESTS / rate)
-
-    def _pace(self, now: float, rate: float) -> float:
-        if self._rough:
-            seconds = max(now - self._resumed_at, 0)
-            growth = exp(min(0.25 * seconds + 0.03 * seconds**2, 20))
-        else:
-            past = self._cycles(now, rate) - 1
-            growth = 1 + _MARGIN * past**3 + max(past - 1.3, 0) ** 2
-        # Not all of the scatter is made up for, or a limit mistaken for scatter would keep the mistake alive.
-        return rate * growth / (1 - 0.7 * self._scatter.share)
-
-
-def _rate_between(start: _Mark, end: _Mark) -> float:
-    return max(end.accepted - start.accepted, 1) / max(end.at - start.at, _SHORTEST_PAUSE)
+        return ticket.number == self._resumed_after + 1 and self._pause > 0

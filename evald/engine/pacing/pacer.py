@@ -1,6 +1,7 @@
 """Joins what is known of a model's limits, and does the waiting."""
 
 import asyncio
+from math import inf
 
 from evald.engine.backend import Delivery
 from evald.engine.pacing.ceilings import Ceilings
@@ -43,7 +44,8 @@ class ModelPacer:
         self._usage = Usage()
         self._hidden = HiddenLimit()
         self._stated = StatedLimits(profile.cap_charged_up_front)
-        self._ramp = Ramp(float("inf") if profile.concurrency else endpoint.rpm and endpoint.rpm / 60)
+        first_rate = inf if profile.concurrency else endpoint.rpm and endpoint.rpm / 60
+        self._ramp = Ramp(first_rate, near=profile.self_hosted)
         self._window: Window | None = None
         if not (endpoint.concurrency or profile.concurrency):
             usual = _FIRST_CONCURRENCY_SELF_HOSTED if profile.self_hosted else _FIRST_CONCURRENCY_HOSTED
@@ -51,7 +53,7 @@ class ModelPacer:
             if endpoint.rpm or endpoint.tpm:
                 self._window.expect_rate_limit()
         self._in_flight = 0
-        self._latest = self._began = Ticket(0, float("-inf"), 0, 0, _NOTHING, _NOTHING, False)
+        self._latest = self._began = Ticket(0, -inf, 0, 0, _NOTHING, _NOTHING, False)
 
     @property
     def charges_cap(self) -> bool:
@@ -124,7 +126,7 @@ class ModelPacer:
         if now - last.sent_at > _IDLE_SECONDS:
             self._began = self._latest
         self._ramp.sent(now, self._in_flight)
-        self._hidden.sent(now)
+        self._hidden.sent(now, self._in_flight)
         if self._stated.allowances:
             self._stated.sent(now, tokens)
         self._ceilings.charge(self._stated.token_cost(tokens))
@@ -141,7 +143,9 @@ class ModelPacer:
 
     def _refused(self, now: float, ticket: Ticket, failure: Failure) -> None:
         stated, wait = self._stated, failure.retry_after
-        if not self._hidden.is_limit(ticket, wait, certain=stated.is_spent(failure.limits, ticket)):
+        configured = bool(self._endpoint.rpm or self._endpoint.tpm)
+        certain = stated.is_spent(failure.limits, ticket)
+        if not self._hidden.is_limit(ticket, wait, certain=certain, was_even=configured):
             return
         if self._window:
             self._window.expect_rate_limit()
@@ -150,4 +154,4 @@ class ModelPacer:
         if ticket.on_credit or stated.explains(ticket):
             self._hidden.pause(now + (wait or 1))
         else:
-            self._hidden.slow_down(now, ticket, wait, was_even=bool(stated.allowances))
+            self._hidden.slow_down(now, ticket, wait, was_even=configured or bool(stated.allowances))

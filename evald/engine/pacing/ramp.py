@@ -2,19 +2,20 @@
 
 _FIRST_RATE = 20.0
 # The rate grows by a factor e in this many seconds, which leaves a 429 time to come back before many follow.
-_GROWTH_SECONDS = 0.15
+_GROWTH_SECONDS_NEAR = 0.15
+_GROWTH_SECONDS_FAR = 0.35
 # A 429 is no slower than a reply, so a quick server is ramped up quickly.
-_GROWTH_LATENCIES = 4
+_GROWTH_LATENCIES = 2
 _IDLE_SECONDS = 5.0
 # Timers fire late. A schedule may make up for this much of it.
 CATCH_UP = 0.01
 
 
 class Ramp:
-    def __init__(self, first_rate: float | None) -> None:
+    def __init__(self, first_rate: float | None, *, near: bool) -> None:
         self.ready_at = float("-inf")
         self._first_rate = max(first_rate or 0, _FIRST_RATE)
-        self._growth_seconds = _GROWTH_SECONDS
+        self._growth_seconds = _GROWTH_SECONDS_NEAR if near else _GROWTH_SECONDS_FAR
         self._sent = 0
 
     def sent(self, now: float, in_flight: int) -> None:

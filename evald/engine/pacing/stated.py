@@ -50,7 +50,6 @@ class StatedLimits:
         self.ready_at = self.due_at = -inf
         self.allowances: dict[str, _Allowance] = {}
         self.cap_charged = cap_charged
-        self._cap_adds_to_input = False
         self._cap_votes = 0
         self._last_token_reading: tuple[Ticket, float] | None = None
         self._trusts_credit = True
@@ -68,9 +67,7 @@ class StatedLimits:
         return "tokens" in self.allowances or "output_tokens" in self.allowances
 
     def token_cost(self, tokens: Tokens) -> float:
-        if not self.cap_charged:
-            return tokens.input + tokens.output
-        return tokens.input + tokens.cap if self._cap_adds_to_input else max(tokens.input, tokens.cap)
+        return tokens.input + (tokens.cap if self.cap_charged else tokens.output)
 
     def sent(self, now: float, reserved: Tokens) -> None:
         for allowance in self.allowances.values():
@@ -85,7 +82,7 @@ class StatedLimits:
     def read(self, now: float, limits: Limits, ticket: Ticket, latest: Ticket, began: Ticket) -> None:
         """`latest` is the last request sent, and `began` the first since the model was last idle."""
         if limits.tokens and limits.tokens.remaining is not None and not self.cap_charged:
-            self._look_for_cap(ticket, limits.tokens.remaining, latest)
+            self._look_for_cap(ticket, limits.tokens.remaining)
         for name, cost in self._costs.items():
             quota: Quota | None = getattr(limits, name)
             if quota is None or not quota.per_second or quota.per_second < 0:
@@ -138,7 +135,7 @@ class StatedLimits:
         if not self._trusts_credit:
             self.ready_at = self.due_at
 
-    def _look_for_cap(self, ticket: Ticket, remaining: float, latest: Ticket) -> None:
+    def _look_for_cap(self, ticket: Ticket, remaining: float) -> None:
         """The cap is charged if what remains falls by about the caps sent, and by far more than was used."""
         last, self._last_token_reading = self._last_token_reading, (ticket, remaining)
         if last is None:
@@ -152,5 +149,5 @@ class StatedLimits:
         elif more > less:
             self._cap_votes -= 1
         if self._cap_votes >= _CAP_VOTES:
-            self.cap_charged = self._cap_adds_to_input = True
+            self.cap_charged = True
             self.allowances.pop("tokens", None)  # so that it is set up again, with the debt at this price

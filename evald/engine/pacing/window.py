@@ -5,6 +5,7 @@ the *lowest* latency among requests sent into a full window is the time spent qu
 """
 
 from math import ceil, inf
+from statistics import fmean
 
 from evald.engine.pacing.ticket import Ticket
 
@@ -25,8 +26,8 @@ class Window:
         self._base = inf  # the lowest latency without a queue
         self._mean = 0.0
         self._round_after = 0
-        self._samples: list[float] = []
-        self._drained_from: tuple[int, float] | None = None  # a size and its lowest latency
+        self._samples: list[tuple[float, int]] = []  # latency, and the requests then in flight
+        self._drained_from: tuple[int, float] | None = None  # requests in flight, and their lowest latency
 
     def expect_rate_limit(self) -> None:
         """A server that limits the rate is guarding itself, so one round without a queue opens the window."""
@@ -37,32 +38,32 @@ class Window:
         if seconds < self._base:
             self._base = seconds
         if ticket.number > self._round_after and ticket.in_flight * 2 > self.size:
-            self._samples.append(seconds)
+            self._samples.append((seconds, ticket.in_flight))
             if len(self._samples) >= min(_SAMPLES, self.size):
-                self.size = min(max(self._next_size(min(self._samples)), _SMALLEST), MOST)
+                self.size = min(max(self._next_size(*min(self._samples)), _SMALLEST), MOST)
                 self._samples.clear()
                 self._round_after = latest_number
 
-    def _next_size(self, lowest: float) -> int:
+    def _next_size(self, lowest: float, in_flight: int) -> int:
         if self._drained_from:
-            return self._drain(lowest, *self._drained_from)
+            return self._drain(lowest, in_flight, *self._drained_from)
         wait = lowest - self._base
-        queued = wait / max(self._mean, *self._samples, 1e-9)
+        queued = wait / max(self._mean, fmean(seconds for seconds, _ in self._samples), 1e-9)
         if queued < _NO_QUEUE and not self._queues:
             return MOST if self._rate_limited else self.size * _GROWTH
-        wanted = ceil(self.size * (1 - queued) * _SLACK)
+        wanted = ceil(in_flight * (1 - queued) * _SLACK)
         if wanted > self.size:
             return min(wanted, 2 * self.size)
         if wanted >= 0.7 * self.size or wait < _HARMLESS_WAIT:
             return self.size
         self._queues = True
-        self._drained_from = self.size, lowest
-        return min(wanted, self.size // 2)
+        self._drained_from = in_flight, lowest
+        return min(wanted, in_flight // 2)
 
-    def _drain(self, lowest: float, size_before: int, lowest_before: float) -> int:
+    def _drain(self, lowest: float, in_flight: int, in_flight_before: int, lowest_before: float) -> int:
         """Shrink for as long as latency falls in step. If it does not, the server itself has got slower."""
-        if lowest < lowest_before * (self.size / size_before) ** 0.6 and self.size > _SMALLEST:
-            self._drained_from = self.size, lowest
+        if lowest < lowest_before * (in_flight / in_flight_before) ** 0.6 and self.size > _SMALLEST:
+            self._drained_from = in_flight, lowest
             return self.size // 2
         self._drained_from = None
         if self.size > _SMALLEST or lowest > 0.8 * lowest_before:
