@@ -7,10 +7,11 @@ from evald.errors import EvaldError, InputError, RunConflictError, RunLockedErro
 from evald.version import __version__
 
 if TYPE_CHECKING:
-    from evald.api import arun, load, run
+    from evald.api import arun, load, reextract, run
     from evald.extraction import extract
     from evald.report.api import compare, summarize
     from evald.stats import score
+    from evald.store.pasting import import_replies
 
 __all__ = [
     "EvaldError",
@@ -22,7 +23,9 @@ __all__ = [
     "arun",
     "compare",
     "extract",
+    "import_replies",
     "load",
+    "reextract",
     "run",
     "score",
     "summarize",
@@ -33,7 +36,9 @@ _HOMES = {
     "arun": "evald.api",
     "compare": "evald.report.api",
     "extract": "evald.extraction",
+    "import_replies": "evald.store.pasting",
     "load": "evald.api",
+    "reextract": "evald.api",
     "run": "evald.api",
     "score": "evald.stats",
     "summarize": "evald.report.api",

@@ -1,6 +1,5 @@
 """The Python API's `run`, `arun` and `load`."""
 
-import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from evald.extraction.scales import Scale
 from evald.study.bank import QuestionSource
-from evald.study.resolve import ModelNames, Options, resolve_study
+from evald.study.resolve import ModelNames, Options, Resolver, resolve_study
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,11 +45,7 @@ async def arun(questions: QuestionSource, models: ModelNames = (), **options: Un
 
     The options are the command's, with underscores. Messages go to the logger `evald`.
     """
-    from evald.engine.batch import Observer, run_batch
-
-    class Logged(Observer):
-        def notify(self, message: str) -> None:
-            logging.getLogger("evald").warning(message)
+    from evald.engine.batch import Logged, run_batch
 
     study = resolve_study(questions, models, options)
     end = await run_batch(study, Logged())
@@ -62,6 +57,18 @@ def run(questions: QuestionSource, models: ModelNames = (), **options: Unpack[Op
     from evald.engine.loop import run_blocking
 
     return run_blocking(arun(questions, models, **options))
+
+
+def reextract(run: str | os.PathLike[str], **options: Unpack[Options]) -> RunResult:
+    """Do what `evald extract` does."""
+    from evald.engine import batch
+    from evald.engine.loop import run_blocking
+
+    resolver = Resolver(options)
+    end = run_blocking(
+        batch.reextract(Path(run), resolver.extractor(), resolver.file.max_cost, batch.Logged())
+    )
+    return RunResult(Path(run), end.remaining, tuple(end.problems))
 
 
 def load(path: str | os.PathLike[str], scale: Scale | None = None) -> "pl.DataFrame":

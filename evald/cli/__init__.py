@@ -14,7 +14,20 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 # Each is the `command` of the module of that name.
-COMMANDS = ("demo", "check", "init", "batch", "report", "compare", "export", "providers")
+COMMANDS = (
+    "demo",
+    "check",
+    "init",
+    "batch",
+    "prompts",
+    "import",
+    "extract",
+    "audit",
+    "report",
+    "compare",
+    "export",
+    "providers",
+)
 
 
 class _Commands(click.Group):

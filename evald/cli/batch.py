@@ -1,5 +1,8 @@
 """`evald batch`."""
 
+import os
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -30,6 +33,8 @@ def command(questions: str, models: tuple[str, ...], dry_run: bool, no_report: b
     """Put the questions in a file to models, and score their confidence."""
     from evald.study.resolve import Options, resolve_study
 
+    if dry_run and not (options["out"] or questions.lower().endswith(".toml")):
+        options["out"] = os.devnull  # a folder that holds no run
     study = resolve_study(questions, models, Options(**options))  # type: ignore[typeddict-item]
     if dry_run:
         from evald.cli.estimate import print_estimate
@@ -40,15 +45,26 @@ def command(questions: str, models: tuple[str, ...], dry_run: bool, no_report: b
 
 
 def run_study(study: "Study", *, report: bool) -> None:
-    from evald.cli.progress import print_counts, watch_batch
+    from evald.cli.progress import print_counts, watch
+    from evald.engine.batch import run_batch
 
-    end = watch_batch(study)
+    end = watch(partial(run_batch, study))
     if report and any(tally.done for tally in end.tallies.values()):
-        from evald.cli.report import command as report_command
-
-        click.get_current_context().invoke(report_command, inputs=(study.out,))
+        show_results(study.out)
     else:
         print_counts(end.tallies)
-    if end.remaining:
-        click.echo(f"evald: {end.remaining} still to ask; the same command resumes.", err=True)
+    work_remains(end.remaining)
+
+
+def show_results(run: Path) -> None:
+    """Print the results table, and bring the run's own report up to date."""
+    from evald.cli.report import command as report
+    from evald.store.layout import REPORT
+
+    click.get_current_context().invoke(report, inputs=(run,), out=run / REPORT)
+
+
+def work_remains(remaining: int) -> None:
+    if remaining:
+        click.echo(f"evald: {remaining} still to ask; the same command resumes.", err=True)
         raise click.exceptions.Exit(WORK_REMAINS)

@@ -6,35 +6,38 @@ import signal
 import sys
 import time
 from collections import deque
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 import click
 
-from evald.engine.batch import BatchEnd, Observer, run_batch
+from evald.engine.batch import BatchEnd, Observer
 from evald.engine.loop import run_blocking
 from evald.store.ledger import Tally
 from evald.store.status import STATUSES
-from evald.study.settings import Study
 from evald.text import dollars, printable
+
+Work = Callable[[Observer], Coroutine[Any, Any, BatchEnd]]
 
 _RATE_WINDOW_SECONDS = 30
 
 
-def watch_batch(study: Study) -> BatchEnd:
+def watch(work: Work) -> BatchEnd:
     # What is alive now stays so, and requests leave few cycles: frequent collections would only cost CPU.
     gc.freeze()
     gc.set_threshold(50_000)
     progress = _LiveTable() if sys.stderr.isatty() else _PlainLines()
     try:
-        return run_blocking(_watch(study, progress))
+        return run_blocking(_watch(work, progress))
     except (KeyboardInterrupt, asyncio.CancelledError):
         click.echo("evald: interrupted. All that arrived is kept; the same command resumes.", err=True)
         raise KeyboardInterrupt from None
 
 
-async def _watch(study: Study, progress: "_PlainLines") -> BatchEnd:
-    batch = asyncio.create_task(run_batch(study, progress))
+async def _watch(work: Work, progress: "_PlainLines") -> BatchEnd:
+    batch = asyncio.create_task(work(progress))
     with suppress(NotImplementedError):  # Windows
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, batch.cancel)
     showing = asyncio.create_task(progress.keep_showing())

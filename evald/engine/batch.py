@@ -1,15 +1,19 @@
 """A study, from its settings to a filled run folder."""
 
+import asyncio
+import logging
 from contextlib import aclosing
 from dataclasses import dataclass
+from pathlib import Path
 
 from evald.engine.asking import unasked
 from evald.engine.endpoints import Endpoints
 from evald.engine.scheduler import Scheduler
 from evald.store.ledger import Tally
-from evald.store.opening import open_run
+from evald.store.opening import open_run, reopen_run
 from evald.store.run import Run
-from evald.study.settings import Study
+from evald.study.settings import Model, Study
+from evald.text import dollars
 
 
 class Observer:
@@ -20,6 +24,11 @@ class Observer:
 
     def notify(self, message: str) -> None:
         """Something that the user should know."""
+
+
+class Logged(Observer):
+    def notify(self, message: str) -> None:
+        logging.getLogger("evald").warning(message)
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,50 @@ async def run_batch(study: Study, observer: Observer) -> BatchEnd:
             return await fill(run, study, endpoints, observer)
 
 
-async def fill(run: Run, study: Study, endpoints: Endpoints, observer: Observer) -> BatchEnd:
-    """Ask what remains. Runs that share `endpoints` share their limits. Cancelling keeps all that arrived."""
+async def fill(
+    run: Run, study: Study, endpoints: Endpoints, observer: Observer, *, stop: asyncio.Event | None = None
+) -> BatchEnd:
+    """Ask what remains. Runs that share `endpoints` share their limits.
+
+    Once `stop` is set nothing more is sent, and it returns when what is in flight has arrived.
+    Cancelling waits only a moment for that.
+    """
     tallies = {model.label: run.ledgers[model.label].tally for model in study.models}
     observer.started(tallies)
-    scheduler = Scheduler(run, endpoints, observer.notify, study.max_cost)
+    scheduler = Scheduler(run, endpoints, observer.notify, study.max_cost, stop)
     await scheduler.execute((model, unasked(run, model)) for model in study.models)
-    return BatchEnd(tallies, scheduler.problems)
+    unread = await _run_extractor(run, study.extractor, scheduler, observer) if study.extractor else 0
+    return BatchEnd(tallies, scheduler.problems, unread)
+
+
+async def reextract(
+    folder: Path, extractor: Model | None, max_cost: float | None, observer: Observer
+) -> BatchEnd:
+    """Read a run's replies again, by today's rules and then by the extractor. No question is sent."""
+    from evald.store.rereading import reread_by_rules
+
+    async with aclosing(Endpoints()) as endpoints:
+        if extractor:
+            endpoints.connect(extractor)
+        with reopen_run(folder, extractor=extractor, max_cost=max_cost) as run:
+            observer.notify(f"the rules changed {reread_by_rules(run)} readings")
+            scheduler = Scheduler(run, endpoints, observer.notify, max_cost)
+            unread = await _run_extractor(run, extractor, scheduler, observer) if extractor else 0
+            return BatchEnd({}, scheduler.problems, unread)
+
+
+async def _run_extractor(run: Run, model: Model, scheduler: Scheduler, observer: Observer) -> int:
+    from evald.engine.extractor import Extractor
+
+    def usable() -> int:
+        return sum(ledger.tally.statuses["ok"] for ledger in run.ledgers.values())
+
+    extractor, before = await asyncio.to_thread(Extractor, run, model), usable()
+    unresolved = extractor.unread
+    await scheduler.execute([(model, extractor.jobs())])
+    tally = run.ledgers[model.label].tally
+    observer.notify(
+        f"{model.label} completed {usable() - before} of {unresolved} unresolved replies; in this run it has "
+        f"used {tally.input_tokens} tokens in and {tally.output_tokens} out, cost {dollars(tally.cost)}"
+    )
+    return extractor.unread

@@ -19,7 +19,12 @@ _GRACE_SECONDS = 2.0
 
 class Scheduler:
     def __init__(
-        self, run: Run, endpoints: Endpoints, notify: Callable[[str], None], max_cost: float | None
+        self,
+        run: Run,
+        endpoints: Endpoints,
+        notify: Callable[[str], None],
+        max_cost: float | None,
+        stop: asyncio.Event | None = None,
     ) -> None:
         self.problems: list[str] = []
         self._run = run
@@ -27,12 +32,16 @@ class Scheduler:
         self._notify = notify
         self._purse = None if max_cost is None else Purse(run, max_cost)
         self._cap_reached = False
+        self._stop = stop or asyncio.Event()
         self._lanes: list[Lane] = []
         self._fatal: Exception | None = None
         self._driving: list[asyncio.Task[None]] = []
 
     async def execute(self, work: Iterable[tuple[Model, Iterable[Job]]]) -> None:
+        if self._stop.is_set():
+            return
         self._lanes, self._driving = [], []
+        stopping = asyncio.create_task(self._stop_when_told())
         try:
             for model, jobs in work:
                 backend, pacer = self._endpoints.connect(model)
@@ -50,6 +59,7 @@ class Scheduler:
             await asyncio.wait(self._driving, timeout=_GRACE_SECONDS)
             raise
         finally:
+            stopping.cancel()
             self._abort()
             await asyncio.gather(*self._driving, return_exceptions=True)
         if self._fatal:
@@ -60,6 +70,12 @@ class Scheduler:
                 self._report(
                     f"{lane.model.label}: {remaining} failed, most recently with {lane.last_failure}"
                 )
+
+    async def _stop_when_told(self) -> None:
+        await self._stop.wait()
+        for lane in self._lanes:
+            lane.gave_up = True
+            lane.stop()
 
     def _abort(self) -> None:
         for lane, task in zip(self._lanes, self._driving, strict=True):

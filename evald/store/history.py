@@ -9,7 +9,7 @@ from evald.store import layout
 from evald.store.journal import JournalReader
 from evald.store.ledger import Ledger
 from evald.store.manifest import Manifest, ModelEntry
-from evald.store.records import Reader, ReadingRecord, ReplyFacts, Span, Values
+from evald.store.records import JournalFacts, Reader, ReadingRecord, ReplyFacts, Span, Values, VerdictRecord
 from evald.wire.messages import Stop
 
 
@@ -23,6 +23,7 @@ class History(Struct, gc=False):
     confidence_by: Reader | None = None
     answer_span: Span = None
     confidence_span: Span = None
+    checked: bool = False  # by a person, in an audit
     input_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
@@ -59,6 +60,12 @@ class HistoryLedger(Ledger):
     def __init__(self, positions: Mapping[str, int], golds: Sequence[str], entry: ModelEntry) -> None:
         super().__init__(positions, golds, entry)
         self.histories = [History() for _ in self.outcomes]
+
+    def add(self, offset: int, record: JournalFacts) -> None:
+        if not isinstance(record, VerdictRecord):
+            super().add(offset, record)
+        elif (item := self.item_of(record)) is not None:
+            self.histories[item].checked = True
 
     def _add_reply(self, item: int, offset: int, reply: ReplyFacts) -> None:
         history = self.histories[item]

@@ -11,6 +11,7 @@ from evald.errors import StorageError
 MANIFEST = "manifest.json"
 QUESTIONS = "questions.ndjson"
 JOURNAL = "replies.jsonl"
+REPORT = "report"
 LOCK = ".lock"
 
 

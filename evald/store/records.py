@@ -20,6 +20,14 @@ Reader = Literal["rules", "llm", "person"]
 Settles = Annotated[int | None, Meta(description="The `id` of the reservation that this settles")]
 
 
+class Lookup(Struct, frozen=True, gc=False):
+    """What an extractor was to find. The spans of its record are in the reply that it read."""
+
+    model: str
+    field: Literal["answer", "confidence"]
+    round: int
+
+
 class Record(Struct, kw_only=True, tag_field="type", gc=False):
     model: Annotated[str, Meta(description="The model's label in the manifest")]
     at: Annotated[float, Meta(description="Unix time")]
@@ -55,7 +63,7 @@ class ReplyFacts(Values, kw_only=True, tag="reply"):
     order: Annotated[
         str | None, Meta(description="The bank's letters in the order shown, if the options were shuffled")
     ] = None
-    about: Annotated[str | None, Meta(description="The model whose reply an extractor was reading")] = None
+    about: Lookup | None = None
 
 
 class ReplyRecord(ReplyFacts, kw_only=True, tag="reply"):
@@ -99,7 +107,6 @@ class RefusedSettingRecord(Record, kw_only=True, tag="refused_setting"):
 class VerdictRecord(ItemRecord, kw_only=True, tag="verdict"):
     """A person checked the reading of a reply."""
 
-    audit: Annotated[str, Meta(description="The id of the audit workbook")]
     random: Annotated[bool, Meta(description="The reply was in the random sample")]
     answer_right: bool
     confidence_right: bool

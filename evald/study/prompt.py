@@ -64,6 +64,19 @@ def render(template: str, scale: Scale, question: Question) -> str:
     )
 
 
+def template_of(prompt: str, scale: Scale, question: Question) -> str:
+    """The template behind a prompt that was sent elsewhere, or "" if it cannot be told."""
+    prompt = prompt.replace("\r\n", "\n").strip()
+    if prompt == render(DEFAULT_TEMPLATE, scale, question):
+        return DEFAULT_TEMPLATE
+    for name in _REQUIRED:
+        before, found, after = prompt.partition(render(f"{{{name}}}", scale, question))
+        if not found:
+            return ""
+        prompt = f"{before}{{{name}}}{after}"
+    return prompt
+
+
 def follow_up_prompt(scale: Scale, option_count: int, *, ask_answer: bool) -> str:
     return _layout(_FOLLOW_UP + _ASK_ANSWER * ask_answer + _ASK_CONFIDENCE, scale, option_count).format()
 
