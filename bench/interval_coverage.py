@@ -1,4 +1,4 @@
-"""How often each 95% interval of `evald.score` holds the truth: the tables of docs/statistics.md.
+"""How often each 95% interval of a model's figures holds the truth: the tables of docs/statistics.md.
 
 python bench/interval_coverage.py [--trials N]
 """
@@ -11,9 +11,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tests.stats.simulation import METRICS, MODELS, simulate
+from tests.stats.simulation import METRICS, MODELS, PARTS, SUBSETS, simulate
 
 FLOOR = 0.93
+FIGURES = (*METRICS, *PARTS, *SUBSETS)
 # Questions, samples of each, and the chance that a sample repeats its question's usual reply.
 DESIGNS = {
     "n = 300": (300, 1, 0.0),
@@ -26,7 +27,7 @@ DESIGNS = {
 
 
 def print_table(first_heading: str, rows: dict[str, list[tuple[float, float]]]) -> None:
-    print(f"| {first_heading} | {' | '.join(METRICS)} |\n{'|---' * (len(METRICS) + 1)}|")
+    print(f"| {first_heading} | {' | '.join(FIGURES)} |\n{'|---' * (len(FIGURES) + 1)}|")
     for name, figures in rows.items():
         cells = [f"{share:.1%}" + ("" if np.isnan(width) else f" ({width:.2f})") for share, width in figures]
         print(f"| {name} | {' | '.join(cells)} |")
@@ -39,7 +40,9 @@ def main() -> int:
     trials = parser.parse_args().trials
     worst = {}
     for design, shape in DESIGNS.items():
-        rows = {name: list(simulate(model, trials, *shape).values()) for name, model in MODELS.items()}
+        rows = {
+            name: list(simulate(model, trials, *shape, FIGURES).values()) for name, model in MODELS.items()
+        }
         print_table(design, rows)
         shares, widths = np.array(list(rows.values())).T
         worst[design] = list(zip(shares.min(axis=1), np.nanmedian(widths, axis=1), strict=True))

@@ -13,7 +13,7 @@ COMPARED = {
     "brier": "Brier",
     "ece": "ECE",
     "auroc": "AUROC",
-    "accuracy_answered": "accuracy, all answers",
+    "accuracy_answered": "accuracy (all)",
 }
 LOWER_IS_BETTER = ("brier", "ece")
 

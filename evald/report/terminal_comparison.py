@@ -23,6 +23,7 @@ def format_comparison(comparison: Comparison, width: int, *, all_pairs: bool = F
         notes.append(
             "* p is under 0.05. Each metric is tested on its own. Lower is better for Brier and ECE."
         )
+        notes.append("accuracy (all): with the answers that came without a confidence.")
     else:
         parts = [*_ranking(comparison, shown, width)]
         if all_pairs:

@@ -32,10 +32,10 @@ def decompose(
     fitted_error = (fitted - correct) ** 2
     stated_error, plain_error = (confidence - correct) ** 2, (accuracy.value - correct) ** 2
 
-    # The fit follows noise too: about one variance of a step's mean for each step, weighted by its rows.
+    # The fit follows noise too. As in Mallows' Cp, each step can gain twice the variance of its rows.
     steps, step_of_row = np.unique(fitted, return_inverse=True)
     binned = Binned(step_of_row, len(steps), groups)
-    noise = float((binned.variances(correct.astype(np.float64)) / binned.rows).sum()) / n
+    noise = 2 * float((binned.variances(correct.astype(np.float64)) / binned.rows).sum()) / n + unit_share
     floor = _variance(fitted - correct, groups)
 
     def gain(errors: Floats, most: float) -> Estimate:
@@ -43,7 +43,7 @@ def decompose(
         value = max(float(gains.mean()), 0.0)
         # A gain is a squared distance, so its square root is what varies evenly.
         error = sqrt(max(_variance(gains, groups) / (4 * value) if value > 1e-12 else 0.0, floor))
-        low = max(sqrt(max(value - noise - unit_share / 2, 0.0)) - Z * error, 0.0) ** 2
+        low = max(sqrt(max(value - noise, 0.0)) - Z * error, 0.0) ** 2
         high = (sqrt(value) + Z * error) ** 2 + Z * unit_share
         return Estimate(value, low, max(min(high, most), value))
 

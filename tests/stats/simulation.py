@@ -3,11 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from msgspec.structs import asdict
+from scipy import optimize, stats
 
 import evald
+from evald.stats.decomposition import decompose
+from evald.stats.means import Binned
 
 METRICS = ("accuracy", "mean_confidence", "brier", "ece", "auroc")
+PARTS = ("miscalibration", "discrimination", "uncertainty", "skill")
+# Of the rows with a confidence of at least 0.8: their share, their share wrong, and their mean confidence.
+SUBSETS = ("coverage", "risk", "bin_confidence")
 TENTHS = np.arange(11) / 10
 CONTINUOUS = (np.arange(20_000) + 0.5) / 20_000
 
@@ -23,12 +29,23 @@ class Model:
     def truth(self):
         right, wrong = self.share * self.chance, self.share * (1 - self.chance)
         bins = np.maximum(np.ceil(np.round(self.levels * 10, 9)) - 1, 0).astype(int)
+        brier = right @ (1 - self.levels) ** 2 + wrong @ self.levels**2
+        uncertainty, kept = right.sum() * wrong.sum(), self.levels >= 0.8
+        best = optimize.isotonic_regression(self.chance, weights=self.share + 1e-15).x
+        recalibrated = right @ (1 - best) ** 2 + wrong @ best**2
         return {
             "accuracy": right.sum(),
             "mean_confidence": self.share @ self.levels,
-            "brier": right @ (1 - self.levels) ** 2 + wrong @ self.levels**2,
+            "brier": brier,
             "ece": np.abs(np.bincount(bins, self.share * (self.levels - self.chance))).sum(),
-            "auroc": right @ (wrong.cumsum() - wrong / 2) / (right.sum() * wrong.sum()),
+            "auroc": right @ (wrong.cumsum() - wrong / 2) / uncertainty,
+            "miscalibration": brier - recalibrated,
+            "discrimination": uncertainty - recalibrated,
+            "uncertainty": uncertainty,
+            "skill": 1 - brier / uncertainty,
+            "coverage": self.share[kept].sum(),
+            "risk": wrong[kept].sum() / self.share[kept].sum(),
+            "bin_confidence": np.average(self.levels[kept], weights=self.share[kept]),
         }
 
     def draw(self, rng, questions, samples=1, repeat=0.0):
@@ -71,17 +88,29 @@ MODELS = {
 }
 
 
-def simulate(model, trials, questions, samples=1, repeat=0.0):
+def _estimates(confidence, correct, groups, metrics):
+    scores = evald.score(confidence, correct, groups=groups)
+    found = asdict(scores)
+    if set(metrics) & set(PARTS):
+        found |= asdict(decompose(confidence, correct, groups, scores.accuracy, scores.brier))
+    if set(metrics) & set(SUBSETS):
+        binned = Binned((confidence < 0.8).astype(int), 2, groups)
+        subsets = binned.rows_so_far(), binned.shares_so_far(~correct), binned.means(confidence)
+        found |= {name: estimates[0] for name, estimates in zip(SUBSETS, subsets, strict=True)}
+    return found
+
+
+def simulate(model, trials, questions, samples=1, repeat=0.0, metrics=METRICS):
     """For each metric: the share of intervals that hold the truth, and their mean width as a multiple of
-    the range that holds 95% of the estimates and the truth. Trials without an AUROC do not count for it."""
+    the range that holds 95% of the estimates and the truth. An undefined estimate does not count."""
     rng = np.random.default_rng([questions, samples, int(model.truth()["brier"] * 1e9)])
     results = []
     for _ in range(trials):
         confidence, correct, groups = model.draw(rng, questions, samples, repeat)
-        results.append(evald.score(confidence, correct, groups=groups))
+        results.append(_estimates(confidence, correct, groups if samples > 1 else None, metrics))
     summary = {}
-    for metric, truth in model.truth().items():
-        estimates = [getattr(result, metric) for result in results]
+    for metric in metrics:
+        truth, estimates = model.truth()[metric], [result[metric] for result in results]
         value, low, high = np.array([(e.value, e.low, e.high) for e in estimates if e.value is not None]).T
         spread = np.ptp([*np.quantile(value, [0.025, 0.975]), truth])
         covered = (low - 1e-12 <= truth) & (truth <= high + 1e-12)
