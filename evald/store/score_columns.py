@@ -9,6 +9,7 @@ from typing import Literal
 import polars as pl
 
 from evald.errors import InputError
+from evald.study.bank.names import is_share
 from evald.tables.table import Table
 from evald.tables.text import name_key
 
@@ -74,6 +75,10 @@ def is_header(cells: Sequence[str]) -> bool:
     return sum(name_key(name) in _KNOWN or bool(_WIDE.fullmatch(name)) for name in names) >= 2
 
 
+def is_export(table: Table) -> bool:
+    return tuple(table.headings[: len(COLUMNS)]) == COLUMNS
+
+
 def find_cells(table: Table) -> Cells:
     found = _roles(table, COLUMNS)
     if "confidence" not in found and (pairs := _pairs(table)):
@@ -98,9 +103,10 @@ def find_cells(table: Table) -> Cells:
 def _roles(table: Table, roles: Sequence[str]) -> dict[str, str]:
     by_key = defaultdict(list)
     for name, heading in zip(table.frame.columns, table.headings, strict=True):
-        by_key[name_key(_split_unit(heading)[0])].append(name)
+        if not is_share(heading):
+            by_key[name_key(_split_unit(heading)[0])].append(name)
     # An export's columns come first, under their exact names. Whatever follows is the question's own.
-    if tuple(table.headings[: len(COLUMNS)]) == COLUMNS:
+    if is_export(table):
         return {role: role for role in roles}
     found = {}
     for role in roles:

@@ -6,11 +6,12 @@ import polars as pl
 
 from evald.store.score_columns import COLUMNS, Cells, find_cells, is_header
 from evald.store.score_origin import Source
+from evald.store.score_others import other_columns
 from evald.store.score_scale import read_confidences
 from evald.store.status import STATUSES
 from evald.tables.reading import read_tables
 from evald.tables.table import Table
-from evald.tables.values import MISSING, folded, read_numbers, read_truths, retyped
+from evald.tables.values import MISSING, folded, read_numbers, read_truths
 
 _VERDICTS = {"correct": True, "right": True, "incorrect": False, "wrong": False}
 _NO_VERDICT = (*MISSING, "cell_empty", "no_answer", "no answer")
@@ -39,6 +40,12 @@ def _scores(table: Table, scale: str | None, sheet_name: str | None) -> tuple[pl
     columns = (models, questions, samples, answers, golds, correct, confidences.values, status)
     scores = pl.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
     _refuse_repeats(cells, scores)
+    if "status" not in cells.texts:
+        unscored = (pl.col("correct").is_null().all() & pl.col("confidence").is_not_null()).over("model")
+        cells.refuse(
+            scores.select(unscored).to_series() & answers.is_null(),
+            "there is a confidence, but this model's correctness is empty in every row. Fill it in",
+        )
     source = Source(
         path=str(table.path),
         sheet=table.sheet,
@@ -48,7 +55,7 @@ def _scores(table: Table, scale: str | None, sheet_name: str | None) -> tuple[pl
         scale_from=confidences.scale_from,
     )
     if cells.others.width:
-        others = pl.DataFrame([retyped(column) for column in cells.others])
+        others = pl.DataFrame(other_columns(cells))
         others = others.rename({name: f"{name} (other)" for name in COLUMNS if name in others})
         scores = scores.hstack(pl.concat([others] * (scores.height // others.height)))
     return scores, source
@@ -67,7 +74,8 @@ def _names(cells: Cells, role: str) -> pl.Series | None:
     names = _text(cells, role)
     cells.refuse(names.is_null(), f"the {role} is empty")
     if role == "model" and (names.str.len_bytes() != names.str.len_chars()).any():
-        return names.str.normalize("NFC")  # An accent can be stored in two ways that look the same.
+        # An accent or a space can be stored in two ways that look the same.
+        return names.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
     return names
 
 
@@ -172,5 +180,6 @@ def _refuse_repeats(cells: Cells, scores: pl.DataFrame) -> None:
         raise cells.error(
             repeats[0],
             f"model {model!r}, question {question[:80]!r}, sample {sample} is also in "
-            f"{cells.place(same.arg_true()[0])}. Remove one, or number repeats in a column named sample",
+            f"{cells.place(same.arg_true()[0])}. Remove one, or tell them apart in a column named "
+            + ("sample" if "model" in cells.texts else "model or sample"),
         )

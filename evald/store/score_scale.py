@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from evald.errors import InputError
-from evald.store.score_columns import COLUMNS, Cells
+from evald.store.score_columns import Cells, is_export
 from evald.store.score_origin import SCALES
 from evald.tables.values import MISSING, folded, read_numbers
 
@@ -65,8 +65,7 @@ def _from_values(cells: Cells, bare: pl.Series, out_of: pl.Series, models: pl.Se
     positive = bare.filter(bare > 0)
     if positive.is_empty():
         return {10: "0-10", 100: "0-100"}.get(max(stated, default=1), "0-1")
-    exported = tuple(cells.table.headings[: len(COLUMNS)]) == COLUMNS
-    if exported and (positive <= 1).sum() * 2 >= len(positive):
+    if is_export(cells.table) and (positive <= 1).sum() * 2 >= len(positive):
         return "0-1"
     highest = positive.top_k(1)[0]
     top = next(top for top in (1, 10, 100) if highest <= top)

@@ -23,6 +23,8 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 
 def read_delimited(data: bytes, is_header: HeaderTest) -> list[Grid]:
     data = to_utf8(data)
+    if data[-20:].rstrip().endswith(b"\n```"):  # Pasted from a chat. The opening fence passes for a title.
+        data = data[: data.rindex(b"```")]
     separators = SEPARATORS
     if stated := _SEP_LINE.match(data):
         separators, data = stated[1].decode(), data[stated.end() :]

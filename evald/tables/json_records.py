@@ -5,6 +5,7 @@ import io
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
@@ -52,6 +53,7 @@ def _lines(file: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
             record = _decode(line, number)
         if type(record) is not dict:
             raise _not_an_object(f"line {number}")
+        _refuse_repeated_names(line, _names_in(record), f"line {number}")
         yield number, record
 
 
@@ -59,8 +61,10 @@ def _items(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
     if not data or data.isspace():
         return
     document = _decode(data, 1)
-    if isinstance(document, dict) and _holds_objects(document):
-        _refuse_repeated_names(data, len(document))
+    outermost = document if isinstance(document, list) else [document]
+    _refuse_repeated_names(
+        data, sum(_names_in(item) for item in outermost if type(item) is dict), "an object"
+    )
     for number, record in enumerate(records_of(document), 1):
         if type(record) is not dict:
             raise _not_an_object(f"item {number}")
@@ -94,15 +98,30 @@ def _decode(data: bytes, first_line: int) -> Any:
         raise UnreadableError(f"line {first_line} nests too deeply or has too long a number") from None
 
 
-def _holds_objects(document: dict[str, Any]) -> bool:
-    return all(isinstance(value, dict) for value in document.values())
+def _names_in(record: dict[str, Any]) -> int:
+    count = len(record)
+    for value in record.values():
+        if type(value) is dict:
+            count += len(value)
+    return count
 
 
-def _refuse_repeated_names(data: bytes, distinct: int) -> None:
-    """Decoders keep only the last of two records under one id."""
-    pairs = json.loads(data, object_pairs_hook=lambda pairs: [name for name, _ in pairs])
-    if len(pairs) > distinct:
-        raise UnreadableError(f"the id {Counter(pairs).most_common(1)[0][0]!r} is used twice. Change one")
+def _refuse_repeated_names(data: bytes, decoded: int, place: str) -> None:
+    """Decoders keep the last of two options "C", or of two records under one id, and say nothing.
+
+    Decoding again is slow, so it is done only where the text seems to have more names than were decoded.
+    """
+
+    def check(pairs: list[tuple[str, Any]]) -> None:
+        if len({name for name, _ in pairs}) < len(pairs):
+            name = Counter(name for name, _ in pairs).most_common(1)[0][0]
+            text = next((value for own, value in pairs if own == name and isinstance(value, str)), None)
+            first = "" if text is None else f", first for {text[:60]!r}"
+            raise UnreadableError(f"{place} uses the name {name[:60]!r} twice{first}. Change or remove one")
+
+    if data.count(b'":') != decoded:
+        with suppress(RecursionError, ValueError):
+            json.loads(data, object_pairs_hook=check)
 
 
 def records_of(document: Any) -> Sequence[Any]:
@@ -112,7 +131,7 @@ def records_of(document: Any) -> Sequence[Any]:
     if not isinstance(document, dict):
         raise UnreadableError("it holds a single value, not a list of objects")
     values = list(document.values())
-    if _holds_objects(document):
+    if all(isinstance(value, dict) for value in values):
         if values and values[0] and all(map(str.isdigit, values[0])):  # As pandas writes by default.
             rows = dict.fromkeys(row for column in values for row in column)
             return [{name: column.get(row) for name, column in document.items()} for row in rows]
@@ -121,4 +140,5 @@ def records_of(document: Any) -> Sequence[Any]:
     are_columns = len(values) > len(lists) and all(isinstance(value, list) for value in values)
     if are_columns and len(set(map(len, values))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    return lists[0] if len(lists) == 1 else [document]
+    is_one_record = not document.keys().isdisjoint(("options", "choices"))
+    return lists[0] if len(lists) == 1 and not is_one_record else [document]

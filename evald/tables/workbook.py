@@ -9,6 +9,7 @@ import fastexcel
 import polars as pl
 
 from evald.tables.limits import UnreadableError, check_shape, check_unpacked
+from evald.tables.merged_cells import with_merged_cells_filled
 from evald.tables.number_formats import number_formats, with_numbers_as_shown
 from evald.tables.table import Grid, HeaderTest, row_numbers
 
@@ -40,12 +41,14 @@ def _vetted(data: bytes, as_shown: bool) -> bytes:
         formats = number_formats(archive.read(_STYLES)) if styled else {}
         for name in filter(_SHEET_PART.search, archive.namelist()):
             xml = archive.read(name)
-            _check_extent(xml)
+            last_row = _checked_height(xml)
             if b't="e"' in xml or b"</f>" in xml:
                 xml = _ERROR_CELL.sub(rb'\1t="str"', xml)
                 changed[name] = xml = _UNCOMPUTED.sub(rb'\1 t="str"><v>=\2</v></c>', xml)
             if formats:
-                changed[name] = with_numbers_as_shown(xml, formats)
+                changed[name] = xml = with_numbers_as_shown(xml, formats)
+            if b"<mergeCell " in xml:
+                changed[name] = with_merged_cells_filled(xml, last_row)
         if not changed:
             return data
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
@@ -54,13 +57,14 @@ def _vetted(data: bytes, as_shown: bool) -> bytes:
     return copy.getvalue()
 
 
-def _check_extent(xml: bytes) -> None:
+def _checked_height(xml: bytes) -> int:
     """One value in a far corner makes a tiny file whose rectangle would fill the memory."""
     last = _ROW.match(xml, max(0, xml.rfind(b"<c ", 0, xml.rfind(b"</c>"))))
     far = {match[1] for match in _FAR_COLUMN.finditer(xml)}
     if last and far:
         width = max(sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in far)
         check_shape(int(last[1]), width)
+    return int(last[1]) if last else 0
 
 
 def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:

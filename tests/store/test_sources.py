@@ -101,6 +101,8 @@ def test_scale(save, content, option, scale, values):
         ("answer,gold,confidence\nB,,8\n", "row 2: .*neither a gold"),
         ("model,correct,Confidence,confidence\nm,1,8,9\n", "could be confidence"),
         ("model,correct\nm,1\n", "lacks a column for confidence"),
+        ("a_conf,a_correct,b_conf,b_correct\n8,1,9,\n7,0,6,\n", "row 2: for model 'b', .*empty in every row"),
+        ("correct,confidence,% correct\n1,8,74\n1,9,most\n", "row 3: the difficulty 'most'"),
         ("m,1,1,8\n", "lacks a header row"),
         ("a_confidence,a_correctness,b_correctness\n8,1,1\n", "'b_confidence'"),
         ("a_conf,a_correct,b_conf,b_correct\n8,1,9,1\n8,1,x,1\n", "row 3: for model 'b', the confidence 'x'"),
@@ -137,3 +139,23 @@ def test_a_model_in_two_inputs_is_not_pooled(save):
     assert sources[1].renamed == {"m": f"m ({second})"}
     with pytest.raises(InputError, match="given twice"):
         load_sources([first, first])
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "name", "values"),
+    [
+        ("% of Respondents Answered Correctly", ("74,5 %", 60), "difficulty", [0.745, 0.6]),
+        ("% correct", (74.5, ""), "difficulty", [0.745, None]),
+        ("Difficulty", (0.745, 1), "difficulty", [0.745, 1]),
+        ("difficulty", (0, 1), "difficulty_rating", [0, 1]),
+    ],
+)
+@pytest.mark.parametrize("form", ["correct;confidence", "m_correctness;m_confidence"])
+def test_difficulty_is_read_as_a_share(save, form, heading, cells, name, values):
+    table = load_scores(save(f"{form};{heading}\n" + "".join(f"1;8;{cell}\n" for cell in cells)))
+    assert table[:, 8:].to_dict(as_series=False) == {name: values}
+
+
+def test_names_that_look_the_same_are_one_model(save):
+    table = load_scores(save(HEAD + "GPT é,1,1,8\nGPT\u00a0e\u0301,2,1,8\n"))
+    assert table["model"].to_list() == ["GPT é"] * 2

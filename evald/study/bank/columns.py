@@ -85,7 +85,7 @@ def find_layout(columns: Sequence[str], hints: BankHints) -> Layout:
         claim("options", lettered or best("options", names.OPTIONS))
     claim("id", best("id", names.IDS))
     claim("context", every(names.CONTEXTS))
-    claim("difficulty", (list(filter(names.is_share, free)) or list(filter(names.is_difficulty, free)))[:1])
+    claim("difficulty", list(filter(None, [names.difficulty_column(free)])))
     return Layout(
         id=next(iter(found["id"]), None),
         question=found["question"][0],

@@ -13,11 +13,11 @@ def _ranked(names: str) -> dict[str, int]:
 
 
 IDS = _ranked(
-    "question_id id qid item_id uid uuid pubid pmid question_number question_no q_no item_number "
+    "question_id id qid item_id uid uuid pubid pmid question_number question_no q_no q_number item_number "
     "number no nr 编号 题号 序号"
 )
 QUESTIONS = _ranked(
-    "question question_text qtext question_stem lead_in pregunta pergunta frage domanda vraag pytanie soru "
+    "lead_in question_text qtext question question_stem pregunta pergunta frage domanda vraag pytanie soru "
     "вопрос 问题 题目 題目 题干 問題 問題文 질문 문제 سؤال السؤال سوال questions stem enunciado prompt query "
     "problem input text item q"
 )
@@ -38,21 +38,31 @@ KEYS = _ranked(
 FALLBACK_KEYS = _ranked("correct label target solution lösung answers ra output")
 CONTEXTS = _ranked(
     "context contexts passage passage_text vignette clinical_vignette case case_text clinical_case scenario "
-    "background abstract article paragraph stem contexto contexte kontext контекст 背景 材料"
+    "background abstract article paragraph contexto contexte kontext контекст 背景 材料 "
+    # Where another column is the question, these hold what leads up to it.
+    "stem question_stem question question_text"
+)
+DIFFICULTIES = _ranked(
+    "difficulty item_difficulty question_difficulty dificultad dificuldade difficulté schwierigkeit 难度"
 )
 
-_OPTION_WORD = "option|opt|op|choice|answer|ans|alternative|ending|response|opción|opcion|opção|alternativa|antwort|réponse|opzione|вариант|选项|選項|選択肢"  # noqa: E501
+_OPTION_WORD = (
+    "option|opt|op|choice|answer|ans|alternative|ending|response|opción|opcion|opção|"
+    "alternativa|antwort|réponse|opzione|вариант|选项|選項|選択肢"
+)
 _OPTION = re.compile(rf"(?:answer)??({_OPTION_WORD}|)({LABEL})(?:text)?|({LABEL})(option|choice)")
 _REMARK = re.compile(r"\s*[(（\[][^()\[\]]*[)）\]]$")
 _SHARE = re.compile(
-    r"(?=.*(?:%|percent|pct|share|proportion|fraction|rate\b|respondents|\bp\b))"
+    r"(?=.*(?:%|percent|pct|share|proportion|fraction|rate\b|\bp\b))"
     r"(?=.*\b(?:correct|correctly|right)\b)|.*\b(?:human accuracy|facility|difficulty index)\b|p value$"
 )
 _REVEALING = re.compile(
     r"\b(?:expl\w*|exp|rationale\w*|reason\w*|cot|justif\w*|solutions?|feedback|hints?|comment\w*|notes?|"
     r"remarks?|discussion|analysis|support|evidence|teaching|pearls?|objective|answers?|ans|correct|incorrect|wrong|"
     r"gold|key|truth|target|label|pred\w*|output|response$|distractors?\d*|options?|choices|stem|prompt|text|"
+    r"chose|chosen|choosing|selected|picked|(?:pct|percent) [a-h]$|"
     r"translation|erklärung|begründung|lösung|spiegazione|объяснение|пояснение)\b|解析|解説|解释|해설|答案"
+    r"|^% ?[a-h]$|^[a-h] ?\(?%"
 )
 _MAX_NAME = 200
 
@@ -66,8 +76,7 @@ def key_of(name: str) -> str:
     """A name without its dress or a closing remark: "Correct answer (A-D)" is "correctanswer"."""
     if len(name) > _MAX_NAME or is_share(name):
         return ""
-    if name.strip() == "#":
-        return "number"
+    name = name.replace("#", "number")
     bare = _REMARK.sub("", name)
     # In "Option (A)" the brackets hold the letter.
     return name_key(name if not bare or _OPTION.fullmatch(name_key(name)) else bare)
@@ -84,8 +93,14 @@ def is_share(name: str) -> bool:
     return bool(_SHARE.match(words(name)))
 
 
-def is_difficulty(name: str) -> bool:
-    return is_share(name) or key_of(name) in ("difficulty", "itemdifficulty", "questiondifficulty")
+def difficulty_column(columns: Sequence[str]) -> str | None:
+    named = (name for name in columns if key_of(name) in DIFFICULTIES)
+    return next(filter(is_share, columns), None) or next(named, None)
+
+
+def field_name(column: str) -> str:
+    """The name "difficulty" is kept for the share of people who were right."""
+    return "difficulty_rating" if column.casefold() == "difficulty" else column
 
 
 def is_revealing(name: str) -> bool:

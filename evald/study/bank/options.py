@@ -15,6 +15,7 @@ Options = tuple[tuple[str, ...], tuple[str, ...]]
 _LETTERED = {tuple(LETTERS[:count]) for count in range(2, 27)}
 _NAMED_LABEL = re.compile(rf"(?:(?:option|choice|opt|op)[\s_-]*)?[(\[]?({LABEL})[)\].:]?", re.IGNORECASE)
 _LIKE_SPECIES = re.compile(r"[A-Z]\. ?[a-z]{4,}$")
+_PADDING = frozenset(("nan", "NaN", "NA", "N/A", "n/a", "NULL", "null", "None", "-", "–", "—"))
 _LABEL_NAMES = ("label", "key", "letter", "id", "aid")
 _TEXT_NAMES = ("text", "value", "content", "option", "choice", "atext")
 
@@ -91,6 +92,8 @@ def from_cells(cells: Sequence[Any], labels: tuple[str, ...]) -> Options:
             raise TypeError
     except TypeError:
         texts = tuple([text_of(cell, "an option") for cell in cells])
+    if texts and texts[-1] in _PADDING:
+        texts = _unpadded(texts)
     if "" in texts:
         count = texts.index("")
         if any(texts[count:]):
@@ -106,6 +109,15 @@ def from_cells(cells: Sequence[Any], labels: tuple[str, ...]) -> Options:
             f"it has {found}. A question needs 2 to 26; in one cell, letter them or give each its own line"
         )
     return _without_prefixes(texts, labels) if PREFIX.match(texts[0]) else (texts, labels)
+
+
+def _unpadded(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """A last "N/A" or "-" may be an option. Two of them fill unused columns, as does pandas' "nan"."""
+    count = len(texts)
+    while count and texts[count - 1] == texts[-1]:
+        count -= 1
+    unused = len(texts) - count
+    return texts[:count] + ("",) * unused if unused > 1 or texts[-1] == "nan" else texts
 
 
 def _without_prefixes(texts: tuple[str, ...], labels: tuple[str, ...]) -> Options:

@@ -12,11 +12,11 @@ from evald.study.bank.cells import RowError, passage_of, quoted, text_of
 from evald.study.bank.columns import Layout, find_column, find_layout, named_columns
 from evald.study.bank.hints import BankHints
 from evald.study.bank.keys import KeyColumn, key_text
+from evald.study.bank.names import field_name, key_of
 from evald.study.bank.options import Options, from_cells, from_labelled, read_options
 from evald.study.bank.rows import Record, Rows
 from evald.study.bank.splitting import split_question
 from evald.study.question import LETTERS, FieldValue, Question
-from evald.tables.text import name_key
 
 MAX_QUESTION_CHARACTERS = 1_000_000
 MAX_SHAPES = 10_000  # different sets of field names among a JSON bank's records
@@ -125,7 +125,7 @@ class BankReader:
             with suppress(RowError):
                 if layout := self._layout(record):
                     column = layout.keys[0]
-                    if name_key(column) == "finaldecision" or key_text(record[column]).casefold() == "maybe":
+                    if key_of(column) == "finaldecision" or key_text(record[column]).casefold() == "maybe":
                         return "yes", "no", "maybe"
         return "yes", "no"
 
@@ -140,7 +140,7 @@ class BankReader:
     def _gold(self, number: int, record: Record, layout: Layout, options: Options) -> int:
         keys, agreed = {}, None
         for column in layout.keys:
-            if key := key_text(record[column]):
+            if key := _key(record[column], layout, options):
                 reader = self.keys.get(column) or self._key_column(column, record, layout)
                 meant = reader.read(number, key, options)
                 keys[column] = key
@@ -171,8 +171,10 @@ class BankReader:
     def _keys_in(self, column: str) -> Iterator[tuple[int, str, Options]]:
         for number, record in self.rows.records():
             with suppress(RowError):  # It is reported when its turn comes.
-                if (layout := self._layout(record)) and (key := key_text(record.get(column))):
-                    yield number, key, self._text_and_options(record, layout)[1]
+                if layout := self._layout(record):
+                    options = self._text_and_options(record, layout)[1]
+                    if key := _key(record.get(column), layout, options):
+                        yield number, key, options
 
     def _judge_columns(self, sample: list[tuple[Record, Layout, Question]]) -> None:
         values: dict[str, list[tuple[object, Question]]] = {}
@@ -206,6 +208,11 @@ class BankReader:
         return kept
 
 
-def field_name(column: str) -> str:
-    """The name "difficulty" is kept for the share of people who were right."""
-    return "difficulty_rating" if column.casefold() == "difficulty" else column
+def _key(value: object, layout: Layout, options: Options) -> str:
+    """A key such as "option2" that names an option's column stands for that option's letter."""
+    key = key_text(value)
+    if 3 < len(key) < 30 and len(layout.options) > 1 and not layout.labels and key not in options[0]:
+        for letter, column in zip(LETTERS, layout.options, strict=False):
+            if key_of(column) == key_of(key) != "":
+                return f"Option {letter}"
+    return key

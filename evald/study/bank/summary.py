@@ -9,13 +9,15 @@ from msgspec import Struct
 
 from evald.study.bank.hints import BankHints
 from evald.study.bank.keys import READINGS
-from evald.study.bank.reader import BankReader, field_name
+from evald.study.bank.names import field_name
+from evald.study.bank.reader import BankReader
 from evald.study.bank.rows import QuestionSource, open_rows
 from evald.study.question import Question
 
 _LIKE_DATE = re.compile(
     r"\d\d?-(?:{0})|(?:{0})-\d\d".format("Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec")
 )
+_PICTURES = re.compile(r"(?:image|img|figure|picture)s?(?:[ _](?:path|url|file|\d))?", re.IGNORECASE)
 _SCALES = {
     "0-1": "share of people who were right",
     "0-100": "percent of people who were right",
@@ -59,6 +61,8 @@ def describe_bank(source: QuestionSource, hints: BankHints = BankHints()) -> Ban
     notes = [f"{oddity}: {', '.join(ids[:5])}{_more(len(ids) - 5)}." for oddity, ids in odd.items()]
     if len(key_counts) == 1 and key_counts.total() >= 10:
         notes.append(f"Every key is {first.gold}, and evald does not shuffle options.")
+    if pictures := next(filter(_PICTURES.fullmatch, reader.dropped), None):
+        notes.append(f"Only text is sent to models, so nothing that {pictures!r} points to is.")
     if reader.options_from:
         notes.insert(0, f"The options are {reader.options_from}.")
     if not reader.rows.has_header:

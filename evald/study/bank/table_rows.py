@@ -79,7 +79,10 @@ def _check_positional(table: Table) -> None:
     def asking(texts: list[str]) -> int:
         return sum(text.endswith(("?", "？", "؟", ":")) for text in texts)
 
-    if not sample or not _BARE_KEY.fullmatch(sample[0]["answer"][0].strip()) or max(widths) < 2:
+    first_key = sample[0]["answer"][0] if sample else ""
+    if max(widths, default=0) < 2 or not (
+        _BARE_KEY.fullmatch(first_key.strip()) or first_key in sample[0]["options"]
+    ):
         cause = "its rows are not a question, options and a key"
     elif (
         sum(" " in stem or not stem.isascii() for stem in stems) * 2 < len(stems)

@@ -54,6 +54,7 @@ def test_a_stray_difficulty_is_refused(value):
     [
         ("Explanation", ["Short"] * 3),
         ("rationale_en", ["Short"] * 3),
+        ("% chose A", [90, 5, 5]),
         ("gpt4_answer", ["A"] * 3),
         ("extra", [f"It works because of the reason number {n} given here" for n in range(3)]),
         ("extra", ["A", "B", "C"]),

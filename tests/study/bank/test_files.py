@@ -102,6 +102,31 @@ def test_an_option_that_excel_changed_is_refused(tmp_path, cell):
         list(read_questions(workbook(tmp_path / "b.xlsx", bank=rows)))
 
 
+def test_a_merged_passage_belongs_to_each_of_its_questions(tmp_path):
+    rows = [["passage", "question", "A", "B", "answer"]]
+    rows += [[passage, "Which?", "x", "y", "A"] for passage in ("Shared.", None, None, "Own.", None)]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "b.xlsx", bank=rows))
+    book["bank"].merge_cells("A2:A4")
+    book.save(path)
+    assert [question.context for question in read_questions(path)] == [*["Shared."] * 3, "Own.", ""]
+
+
+@pytest.mark.parametrize(
+    ("content", "context"),
+    [
+        ("Question #,Question,option1,option2,answer\n1,Which one?,x,y,Option 2\n", ""),
+        ("Question,Question Text,A,B,C,D,answer\n1,Which one?,x,y,-,-,B\n", ""),
+        ("Question stem,Lead-in,A,B,C,answer\nHe coughs.,Which one?,x,y,nan,B\n", "He coughs."),
+        ("```csv\nquestion,options,A,B,answer\nWhich one?,x|y,10,90,B\n```\n", ""),
+        ("Which one?,x,y,y\n", ""),
+    ],
+)
+def test_headings_as_people_choose_them(tmp_path, content, context):
+    (tmp_path / "b.csv").write_text(content)
+    (q,) = read_questions(tmp_path / "b.csv")
+    assert (q.context, q.text, q.options, q.gold, q.fields) == (context, "Which one?", ("x", "y"), "B", {})
+
+
 def test_two_sheets_of_questions_need_a_choice(tmp_path):
     path = workbook(tmp_path / "b.xlsx", Draft=TABLE[:2], Final=TABLE)
     with pytest.raises(InputError, match="--sheet among 'Draft', 'Final'"):
@@ -137,7 +162,9 @@ def test_without_a_header_the_key_is_the_last_cell(tmp_path):
         ("b.csv", "question,A,B,B,answer\nWhich?,x,y,z,B\n", "skip or repeat a letter"),
         ("b.csv", "question,A,B,answer\nWhich?,x,y,A\n\n,x,y,A\n", "row 4: 'question' is empty"),
         ("b.csv", "question,A,B,answer\nWhich?,x,1,5,A\n", "row 2: it has more cells than the header"),
-        ("b.json", '{"7": {"question": "a"}, "7": {"question": "b"}}', "the id '7' is used twice"),
+        ("b.json", '{"7": {"question": "a"}, "7": {"question": "b"}}', "uses the name '7' twice"),
+        ("b.jsonl", '{}\n{"options": {"A": "x", "B": "y", "B": "z"}}', "line 2 uses the name 'B' twice"),
+        ("b.json", '[{"answer": "A", "answer": "B"}]', "uses the name 'answer' twice, first for 'A'"),
         ("b.json", "[]", "holds no questions"),
         ("b.json", "[" * 100_000, "nests too deeply"),
         ("b.jsonl", json.dumps(ROWS[0]) + "\n[1]\n", "line 2 is not an object"),
