@@ -40,7 +40,7 @@ def command(
     _print_accuracy(run)
     if read.unchecked_random:
         click.echo(
-            f"{read.unchecked_random} rows of the random sample have no x under checked, and are not counted. "
+            f"{read.unchecked_random} rows of the random sample have no x under checked, so do not count. "
             "If they were checked, add --all-checked."
         )
 

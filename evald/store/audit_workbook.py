@@ -168,7 +168,7 @@ class _Finding:
                 return float(self._read[1])
         if (confidence := extract(f"Confidence: {cell}", 2, reply.scale).confidence) is None:
             raise InputError(
-                f"the confidence {cell!r} is not clear on the scale {reply.scale}; write it as N out of {high}"
+                f"the confidence {cell!r} is unclear on the scale {reply.scale}; write N out of {high}"
             )
         return confidence
 

@@ -75,7 +75,7 @@ class JournalWriter:
         if isinstance(record, ReplyRecord):
             # In JSON a line break can only be white space between values.
             fields["raw"] = orjson.Fragment(bytes(record.raw).replace(b"\n", b"").replace(b"\r", b""))
-        line = orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
+        line = orjson.dumps(fields, msgspec.structs.asdict, option=orjson.OPT_APPEND_NEWLINE)
         offset = self._size
         try:
             written = self._file.write(line)

@@ -125,7 +125,7 @@ def _with_agreement(rows: pl.DataFrame, samples: int) -> pl.DataFrame:
         rows.lazy()
         .filter(~(pl.col.status == "error").any().over("position"), pl.col.answer.is_not_null())
         .group_by("position", agreement_answer="answer")
-        .agg(first=pl.col.sample.min(), agreement_confidence=pl.len() / samples)
+        .agg(first=pl.col.sample.min(), agreement_confidence=(pl.len() / samples).round(12))
         .sort("agreement_confidence", "first", descending=[True, False])
         .unique("position", keep="first")
         .select(pl.exclude("first"), sample=pl.lit(0, pl.Int64))

@@ -17,7 +17,7 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
 
 
-FREE = Price(0, 0)
+FREE = Price(0.0, 0.0)
 
 
 def listed_price(price_list: str, model: str) -> Price | None:

@@ -31,6 +31,10 @@ class Call:
         return self.body["messages"][0]["content"]
 
     @property
+    def cap(self):
+        return self.body.get("max_tokens") or self.body["max_completion_tokens"]
+
+    @property
     def number(self):
         """Which of `questions()` was asked."""
         return int(re.search(r"Case (\d+):", self.prompt)[1])
@@ -40,7 +44,9 @@ def verdict(answer="B", confidence=8):
     return json.dumps({"justification": "It fits best.", "answer": answer, "confidence": confidence})
 
 
-def completion(text, *, model="served-1", finish="stop", tokens=(100, 20), headers=None, **message):
+def completion(
+    text, *, model="served-1", finish="stop", tokens=(100, 20), headers=None, logprobs=None, **message
+):
     body = {
         "id": "chatcmpl-1",
         "object": "chat.completion",
@@ -50,11 +56,17 @@ def completion(text, *, model="served-1", finish="stop", tokens=(100, 20), heade
             {
                 "index": 0,
                 "finish_reason": finish,
+                "logprobs": logprobs,
                 "message": {"role": "assistant", "content": text, **message},
             }
         ],
-        "usage": {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)},
     }
+    if tokens:
+        body["usage"] = {
+            "prompt_tokens": tokens[0],
+            "completion_tokens": tokens[1],
+            "total_tokens": sum(tokens),
+        }
     return web.json_response(body, headers=headers)
 
 
