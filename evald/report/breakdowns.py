@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from evald.errors import InputError
+from evald.report.optional import as_numbers, find
 from evald.stats.inputs import Floats, Integers
 from evald.store.score_columns import COLUMNS
-from evald.tables.text import name_key
 
 MAX_GROUPS = 200
 # Longer values are passages, which a report must not carry.
@@ -25,11 +25,12 @@ class Breakdown:
 
     @classmethod
     def of(cls, table: pl.DataFrame, name: str) -> "Breakdown":
-        column = table[_find(table, name)]
+        column = _column(table, name)
+        values = as_numbers(column)
+        if values is not None and len(np.unique(values[~np.isnan(values)])) > _MAX_NUMBERS:
+            return cls(column.name, *_quarters(values))
         if column.dtype.is_float():
-            column = column.set(~column.is_finite().fill_null(False), None)
-        if column.dtype.is_numeric() and column.drop_nulls().n_unique() > _MAX_NUMBERS:
-            return cls(column.name, *_quarters(column.cast(pl.Float64).to_numpy()))
+            column = column.fill_nan(None)
         if column.dtype.is_nested():
             raise InputError(f"--by {name}: the column holds lists or records, not one value per row")
         if column.dtype == pl.String:
@@ -47,11 +48,9 @@ class Breakdown:
         return cls(column.name, [*labels, None], coded.to_numpy())
 
 
-def _find(table: pl.DataFrame, name: str) -> str:
-    if name in table:
-        return name
-    if alike := [column for column in table.columns if name_key(column) == name_key(name) != ""]:
-        return alike[0]
+def _column(table: pl.DataFrame, name: str) -> pl.Series:
+    if (found := find(table, name)) is not None:
+        return found
     others = [column for column in table.columns if column not in COLUMNS]
     known = (
         f"Its further columns: {', '.join(others[:40])}" if others else "It has no columns on the questions"

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from evald.errors import InputError
 from evald.report.breakdowns import Breakdown
 from evald.report.identities import identities
 from evald.report.model import Headline, Identity
+from evald.report.optional import numbers, truths, where
 from evald.report.options import MAX_MISSING, checked_share
 from evald.report.parts import Group, Missing, Prompted, Range, StatusCounts, Usage
 from evald.report.rows import (
@@ -18,13 +20,11 @@ from evald.report.rows import (
     ModelRows,
     Rows,
     metric,
-    numbers,
     positions_by_code,
     split_models,
-    texts,
 )
 from evald.stats import Scores
-from evald.stats.inputs import Flags, Integers
+from evald.stats.inputs import Integers
 from evald.store.score_origin import Source
 from evald.store.status import STATUSES
 
@@ -56,13 +56,11 @@ class _Columns:
         self._breakdowns = [Breakdown.of(table, column) for column in by]
         self._counts = {name: numbers(table, name) for name in _COUNTS}
         self._cost = numbers(table, "cost")
-        self._stopped = _flags(table, "stop", None)
-        self._overflow = _flags(table, "stop", "overflow")
+        self._stopped = where(table, "stop", None)
+        self._overflow = where(table, "stop", "overflow")
         self._read_by = _readers(table)
         self._prompted_confidence = numbers(table, "prompted_confidence")
-        self._prompted_correct = None
-        if table.schema.get("prompted_correct") == pl.Boolean:
-            self._prompted_correct = table["prompted_correct"].cast(pl.Float64).to_numpy()
+        self._prompted_correct = truths(table, "prompted_correct")
 
     def headline(self, model: ModelRows, identity: Identity) -> Headline:
         scores = model.ok.scores()
@@ -94,8 +92,8 @@ class _Columns:
     def _usage(self, rows: Rows) -> Usage:
         totals: dict[str, int | None] = dict.fromkeys(_COUNTS)
         for name, column in self._counts.items():
-            if column is not None and np.isfinite(values := column[rows.at]).any():
-                totals[name] = int(values[np.isfinite(values)].sum())
+            if column is not None and not np.isnan(values := column[rows.at]).all():
+                totals[name] = int(np.nansum(values))
         cost = overflows = None
         # Beside no token counts, a column named cost is the question's own.
         if self._cost is not None and (tokens := self._counts["output_tokens"]) is not None:
@@ -111,6 +109,8 @@ class _Columns:
             return None
         confidence, correct = self._prompted_confidence[rows.at], self._prompted_correct[rows.at]
         completed = ~(rows.is_ok | np.isnan(confidence) | np.isnan(correct))
+        if ((confidence[completed] < 0) | (confidence[completed] > 1)).any():
+            raise InputError("the column prompted_confidence must be on 0 to 1")
         if not completed.any():
             return None
         after = replace(
@@ -121,20 +121,12 @@ class _Columns:
         return Prompted(**_figures(after[rows.is_ok | completed].scores()), completed=int(completed.sum()))
 
 
-def _flags(table: pl.DataFrame, name: str, value: str | None) -> Flags | None:
-    """Where an optional column holds this value or, for None, any value."""
-    column = texts(table, name)
-    if column is None:
-        return None
-    return (column.is_not_null() if value is None else column.eq_missing(value)).to_numpy()
-
-
 def _readers(table: pl.DataFrame) -> Integers:
     """From 1, the last of the readers that a row's answer or confidence needed. 0 where none is named."""
     readers = np.zeros(table.height, np.int64)
     for number, reader in enumerate(_READERS, 1):
         for name in ("answer_by", "confidence_by"):
-            if (read := _flags(table, name, reader)) is not None:
+            if (read := where(table, name, reader)) is not None:
                 readers[read] = number
     return readers
 

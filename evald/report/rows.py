@@ -90,14 +90,3 @@ def split_models(table: pl.DataFrame) -> list[ModelRows]:
             ModelRows(table["model"][int(at[0])], len(distinct), rows, rows if ok.all() else rows[ok])
         )
     return models
-
-
-def numbers(table: pl.DataFrame, name: str) -> Floats | None:
-    """An optional column, with NaN for null. None if it is absent, empty or not made of numbers."""
-    if name not in table or not table[name].dtype.is_numeric() or table[name].null_count() == table.height:
-        return None
-    return table[name].cast(pl.Float64).to_numpy()
-
-
-def texts(table: pl.DataFrame, name: str) -> pl.Series | None:
-    return table[name] if name in table and table[name].dtype == pl.String else None

@@ -10,6 +10,7 @@ from msgspec.structs import asdict, astuple
 from evald.report import curves, traits
 from evald.report.headlines import headlines
 from evald.report.model import FORMAT_VERSION, Headline, ModelResult, Report
+from evald.report.optional import find
 from evald.report.options import CONFIDENT_FROM, MAX_MISSING, checked_share
 from evald.report.pairing import UnpairableError, pair_questions
 from evald.report.parts import BrierParts, Rank, Signed
@@ -50,7 +51,7 @@ def summarize(
         absent["ranking"] = f"The models cannot be compared: {error}."
 
     difficulty, lengths = traits.difficulty(table, models, questions), traits.lengths(table)
-    if "difficulty" in table and (difficulty is None or difficulty[1] != "people"):
+    if find(table, "difficulty") is not None and (difficulty is None or difficulty[1] != "people"):
         notes.append("The column difficulty is not used: it does not hold shares of people right, on 0 to 1.")
     if difficulty is None:
         absent["difficulty"] = "The questions have no human difficulty, and no two models share a question."

@@ -5,13 +5,14 @@ import polars as pl
 
 from evald.report.breakdowns import quantile_edges
 from evald.report.model import DifficultyFrom
-from evald.report.rows import ModelRows, numbers
+from evald.report.optional import numbers
+from evald.report.rows import ModelRows
 from evald.stats.inputs import Floats, Integers
 
 
-def human_difficulty(table: pl.DataFrame) -> Floats | None:
+def _human_difficulty(table: pl.DataFrame) -> Floats | None:
     values = numbers(table, "difficulty")
-    if values is None or ((values < 0) | (values > 1)).any() or np.isnan(values).all():
+    if values is None or ((values < 0) | (values > 1)).any():
         return None
     return values
 
@@ -20,7 +21,7 @@ def difficulty(
     table: pl.DataFrame, models: list[ModelRows], questions: Integers | None
 ) -> tuple[Floats, DifficultyFrom] | None:
     """For each row, the share of people who were right, or else of the other models that answered."""
-    if (values := human_difficulty(table)) is not None:
+    if (values := _human_difficulty(table)) is not None:
         return values, "people"
     if questions is None or len(models) < 2:
         return None
@@ -44,7 +45,6 @@ def lengths(table: pl.DataFrame) -> tuple[Floats, Floats] | None:
     chars = numbers(table, "question_chars")
     if chars is None:
         return None
-    once = table.select("question_id", "question_chars").unique()["question_chars"].cast(pl.Float64)
-    known = once.filter(once.is_finite()).to_numpy()
-    edges = quantile_edges(known, 3) if len(known) else known
+    once = table.select("question_id", chars=chars).drop_nans().unique()
+    edges = quantile_edges(once["chars"].to_numpy(), 3)
     return (chars, edges) if len(edges) > 2 else None

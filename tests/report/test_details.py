@@ -141,6 +141,12 @@ def test_human_difficulty_and_length_are_binned():
     assert lengths == [("short", 20, 0.3), ("medium", 40, 0.6), ("long", 600, 0.9)]
 
 
+@pytest.mark.parametrize("cells", [("0.50", "0.25", ""), ("50%", "25 %", "n/a"), ("0,5", ".25", "-")])
+def test_a_difficulty_is_read_as_people_type_it(cells):
+    result = only(scores([1, 0, 1], [0.9, 0.5, 0.7], Difficulty=cells))
+    assert [(b.centre, b.accuracy.value) for b in result.by_difficulty] == [(0.25, 0), (0.5, 1)]
+
+
 @pytest.mark.parametrize("difficulty", [[1, 5], ["easy", "hard"]])
 def test_a_difficulty_that_is_no_share_is_not_used(difficulty):
     report = evald.summarize(scores([1, 0], [0.9, 0.5], difficulty=difficulty))
