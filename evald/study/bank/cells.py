@@ -32,7 +32,7 @@ def text_of(value: Any, what: str) -> str:
         return str.strip(value)
     if value is None or value != value:
         return ""
-    if isinstance(value, list | dict):
+    if type(value) in (list, dict):
         raise RowError(f"{what} is {quoted(value)}, where a text is needed")
     return str(value)
 

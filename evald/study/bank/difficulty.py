@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"([+-]?(?:\d{1,9}[.,]?\d{0,30}|[.,]\d{1,30})(?:e[+-]?\d\d?
 
 
 def _cell(value: Any) -> str:
-    return "" if isinstance(value, list | dict) else text_of(value, "the difficulty")
+    return "" if type(value) in (list, dict) else text_of(value, "the difficulty")
 
 
 @lru_cache(maxsize=4096)

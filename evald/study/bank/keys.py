@@ -121,7 +121,9 @@ class KeyColumn:
     def read(self, number: int, key: str, options: Options) -> set[int]:
         """The options that it may mean: more than one if neither the row nor the file can tell."""
         texts, labels = options
-        is_letter = key in _POSITIONS and key in labels and min(map(len, texts)) > 3
+        is_letter = (
+            key in _POSITIONS and key in (labels or LETTERS[: len(texts)]) and min(map(len, texts)) > 3
+        )
         if is_letter and self._possible is None and self._stated is None:  # Most keys of most banks.
             self._used.add("letter")
             return {_POSITIONS[key]}

@@ -58,11 +58,12 @@ _SHARE = re.compile(
 )
 _REVEALING = re.compile(
     r"\b(?:expl\w*|exp|rationale\w*|reason\w*|cot|justif\w*|solutions?|feedback|hints?|comment\w*|notes?|"
-    r"remarks?|discussion|analysis|support|evidence|teaching|pearls?|objective|answers?|ans|correct|incorrect|wrong|"
-    r"gold|key|truth|target|label|pred\w*|output|response$|distractors?\d*|options?|choices|stem|prompt|text|"
-    r"chose|chosen|choosing|selected|picked|(?:pct|percent) [a-h]$|"
-    r"translation|erklärung|begründung|lösung|spiegazione|объяснение|пояснение)\b|解析|解説|解释|해설|答案"
-    r"|^% ?[a-h]$|^[a-h] ?\(?%"
+    r"remarks?|discussion|analysis|support|evidence|teaching|pearls?|objective|answers?|ans|correct|"
+    r"incorrect|wrong|gold|key|truth|target|label|pred\w*|output|response$|distractors?\d*|options?|choices|"
+    r"stem|prompt|text|translation|erklärung|begründung|lösung|spiegazione|объяснение|пояснение)\b|"
+    r"解析|解説|解释|해설|答案|"
+    # How many people chose each option.
+    r"\b(?:chose|chosen|choosing|selected|picked)\b|(?:^%|pct|percent) ?[a-h]$|^[a-h] ?\(?%"
 )
 _MAX_NAME = 200
 

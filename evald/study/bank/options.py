@@ -64,13 +64,13 @@ def _labelled(item: dict[str, Any], letter: str) -> tuple[Any, Any]:
 
 def from_labelled(pairs: Sequence[tuple[Any, Any]]) -> Options:
     """In their labels' order, so that each keeps its letter."""
-    labels = tuple([label for label, _ in pairs])
-    if not all(type(label) is str for label in labels) or labels not in _LETTERED:
-        _count(pairs)
-        names = [text_of(label, "an option's label") for label in labels]
-        labels = tuple(
-            label_of(found[1]) if (found := _NAMED_LABEL.fullmatch(name)) else name for name in names
-        )
+    names = tuple([str(label) for label, _ in pairs])
+    if names in _LETTERED:
+        return from_cells([text for _, text in pairs], names)
+    _count(pairs)
+    labels = tuple(
+        label_of(found[1]) if (found := _NAMED_LABEL.fullmatch(name.strip())) else name for name in names
+    )
     if (ordered := in_order(labels)) is None:
         raise _misnumbered(labels)
     texts = dict(zip(labels, [text for _, text in pairs], strict=True))
@@ -87,10 +87,12 @@ def _misnumbered(labels: Sequence[str]) -> RowError:
 def from_cells(cells: Sequence[Any], labels: tuple[str, ...]) -> Options:
     """Empty cells at the end are options that this question does not have."""
     try:
-        texts = tuple(map(str.strip, cells))
-        if "\r" in "".join(texts):
-            raise TypeError
+        are_plain = "\r" not in "".join(cells)
     except TypeError:
+        are_plain = False
+    if are_plain:
+        texts = tuple(map(str.strip, cells))
+    else:
         texts = tuple([text_of(cell, "an option") for cell in cells])
     if texts and texts[-1] in _PADDING:
         texts = _unpadded(texts)

@@ -197,8 +197,7 @@ class BankReader:
                     kept[field_name(column)] = value
         if column := layout.difficulty or "":
             if column not in self.scales:
-                cells = (record.get(column) for _, record in self.rows.records())
-                self.scales[column] = difficulty.find_scale(column, cells)
+                self.scales[column] = difficulty.find_scale(column, self.rows.values(column))
             if self.scales[column] == "rating":
                 name, value = field_name(column), fields.field_value(record[column], from_text=from_text)
             else:

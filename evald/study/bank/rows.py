@@ -36,6 +36,12 @@ class Rows:
     sheet: str | None = None
     is_table: bool = False  # all cells are text, and all records have the same columns
     has_header: bool = True
+    distinct: Callable[[str], Iterable[Any]] | None = None  # a table's quick way to one column's values
+
+    def values(self, column: str) -> Iterable[Any]:
+        return (
+            self.distinct(column) if self.distinct else (record.get(column) for _, record in self.records())
+        )
 
 
 def open_rows(source: QuestionSource, hints: BankHints) -> Rows:

@@ -1,13 +1,15 @@
 """Options that were typed into one text: a cell of their own, or the end of the question."""
 
 import re
-from itertools import pairwise, product
+from itertools import product
 
 from evald.study.bank.cells import RowError, quoted
 from evald.study.bank.labels import ALPHABETS, MARK, SPECIES, mark_label
 
-_MARKS = re.compile(rf"(?<![^\s;|,?？。；，：]){MARK}")
-_LINE_MARKS = re.compile(rf"^[ \t]*+(?:[-*•] )?{MARK}", re.MULTILINE)
+# Each starts with the character before the mark, which lets the regex engine skip ahead.
+_MARKS = re.compile(rf"[\s;|,?？。；，：](?![a-z]{{2}}){MARK}")
+_LINE_MARKS = re.compile(rf"\n[ \t]*+(?:[-*•] )?{MARK}")
+_SEARCHES = tuple(product((False, True), (_LINE_MARKS, _MARKS)))
 _BY_FIRST_LABEL = {alphabet[0]: alphabet for alphabet in ALPHABETS}
 # What follows the options in a pasted question must not become part of the last one.
 _AFTERWORD = re.compile(
@@ -22,9 +24,9 @@ Labelled = list[tuple[str, str]]
 
 def split_cell(cell: str) -> Labelled | list[str]:
     """By their marks, or failing those by line, bar or semicolon."""
-    lines = [line for line in map(str.strip, cell.split("\n")) if line]
-    if found := _from_mark(cell, 0):
+    if found := _split(cell):
         return found
+    lines = [line for line in map(str.strip, cell.split("\n")) if line]
     if len(lines) > 1:
         return lines
     return next((cell.rstrip(mark).split(mark) for mark in "|;；" if mark in cell), lines)
@@ -32,81 +34,87 @@ def split_cell(cell: str) -> Labelled | list[str]:
 
 def split_question(text: str) -> tuple[str, Labelled] | None:
     """The stem and the options after it. A numbered list in the stem gives way to lettered options."""
-    for numbered, pattern in product((False, True), (_LINE_MARKS, _MARKS)):
+    for numbered, pattern in _SEARCHES:
         starts = [
-            mark
-            for mark in pattern.finditer(text, 1)
+            mark.start() + 1
+            for mark in pattern.finditer(text)
             if (label := mark_label(mark)) in _BY_FIRST_LABEL and label.isdigit() == numbered
         ]
         for start in reversed(starts[-_MAX_STARTS:]):
-            if found := _from_mark(text, start.start()):
-                stem = text[: start.start()].rstrip()
-                heading = _HEADING.search(stem, max(0, len(stem) - 20))
+            if found := _split(text[start:]):
+                stem = text[:start].rstrip()
+                heading = stem.endswith(":") and _HEADING.search(stem, max(0, len(stem) - 20))
                 return stem[: heading.start()].rstrip() if heading else stem, found
     return None
 
 
-def _from_mark(text: str, start: int) -> Labelled | None:
-    text = text[start:]
-    if afterword := _AFTERWORD.search(text):
+def _split(text: str) -> Labelled | None:
+    """The options of a text that starts with the first one's mark."""
+    if (":" in text or "：" in text) and (afterword := _AFTERWORD.search(text)):
         text = text[: afterword.start()]
-    first = _LINE_MARKS.match(text)
-    if not first or SPECIES.match(text) or (alphabet := _BY_FIRST_LABEL.get(mark_label(first))) is None:
+    text = f"\n{text}"
+    marks = list(_LINE_MARKS.finditer(text))
+    if not marks or marks[0].start() or SPECIES.match(text, 1):
         return None
-    by_line = [mark for mark in _LINE_MARKS.finditer(text) if mark_label(mark) in alphabet]
-    if len(by_line) > 1 and mark_label(by_line[1]) == alphabet[1]:
-        marks = by_line
-    else:
-        marks = _inline_marks(text, first, alphabet)
-    if len(marks) < 2:
+    if (alphabet := _BY_FIRST_LABEL.get(mark_label(marks[0]))) is None:
         return None
-    ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    return [
-        (mark_label(mark), text[mark.end() : end].strip(_SEPARATORS))
-        for mark, end in zip(marks, ends, strict=True)
+    first, labelled = marks[0], [(label, mark) for mark in marks if (label := mark_label(mark)) in alphabet]
+    if len(labelled) > 1 and labelled[1][0] == alphabet[1]:
+        ends = [mark.start() for _, mark in labelled[1:]] + [len(text)]
+        return [
+            (label, text[mark.end() : end].strip(_SEPARATORS))
+            for (label, mark), end in zip(labelled, ends, strict=True)
+        ]
+    texts = _inline_texts(text, first, alphabet)
+    return list(zip(alphabet, texts, strict=False)) if len(texts) > 1 else None
+
+
+def _inline_texts(text: str, first: re.Match[str], alphabet: tuple[str, ...]) -> list[str]:
+    """Cut at each next letter in the first one's style, where it cannot be part of an option's text."""
+    style, lower = first.group("open", "close"), first[0].islower()
+    alike = [
+        mark
+        for mark in _MARKS.finditer(text, first.end())
+        if mark.group("open", "close") == style and mark[0].islower() == lower
     ]
-
-
-def _style(mark: re.Match[str]) -> tuple[str | None, str | None, bool]:
-    return mark["open"], mark["close"], (mark["enclosed"] or mark["bare"] or "").islower()
-
-
-def _inline_marks(text: str, first: re.Match[str], alphabet: tuple[str, ...]) -> list[re.Match[str]]:
-    """Each next letter in the first one's style, where it cannot be part of an option's text."""
-    style = _style(first)
-    alike = [mark for mark in _MARKS.finditer(text, first.end()) if _style(mark) == style]
-    taken = [first]
-    for mark, following in pairwise([*alike, None]):
-        assert mark is not None
-        label, count = mark_label(mark), len(taken)
-        expected = alphabet[count : count + 1]
-        if label not in alphabet[count - 1 : count + 2]:
+    texts: list[str] = []
+    last = first
+    for index, mark in enumerate(alike, 1):
+        label, count = mark_label(mark), len(texts) + 1
+        is_next = count < len(alphabet) and label == alphabet[count]
+        if not is_next and label not in alphabet[count - 1 : count + 2]:
             continue
-        if SPECIES.match(text, mark.start()):
-            # Unless the options are "A. tetani B. botulinum C. difficile".
-            if (label,) == expected and text[taken[-1].end() : mark.start()][:40].strip().isalpha():
+        start, begins = mark.start() + 1, last.end()
+        before = text[begins : min(start, begins + 40)].strip()
+        if SPECIES.match(text, start):
+            if is_next and before.isalpha():  # "A. tetani B. botulinum C. difficile"
                 raise _unclear(text, mark)
-            continue
-        if not text[taken[-1].end() : min(mark.start(), taken[-1].end() + 9)].strip():
-            if count == 1 and (label,) == expected:
+        elif not before:
+            if is_next and not texts:
                 return []  # "Hepatitis A. B. ...": that A ended an option, and began none.
-            continue
-        ends_option = not text[mark.end() : following.start() if following else None].strip(_SEPARATORS)
-        if ends_option and (following is None or (mark_label(following),) == expected):
-            continue
-        if (label,) != expected:
-            raise _unclear(text, mark)
-        taken.append(mark)
+        elif not _ends_option(text, mark, alike[index : index + 1], alphabet[count : count + 1]):
+            if not is_next:
+                raise _unclear(text, mark)
+            texts.append(text[begins:start].strip(_SEPARATORS))
+            last = mark
+    rest = text[last.end() :].strip(_SEPARATORS)
     # A last "E. something" after options that all start in capitals may be an organism.
-    initials = [text[mark.end() : mark.end() + 4].lstrip()[:2] for mark in taken]
-    capitals = all(initial[:1].isupper() for initial in initials[:-1])
-    if len(taken) > 2 and first["close"] == "." and capitals and initials[-1].islower():
-        raise _unclear(text, taken[-1])
-    return taken
+    if len(texts) > 1 and style[1] == "." and rest[:2].islower() and all(own[:1].isupper() for own in texts):
+        raise _unclear(text, last)
+    return [*texts, rest]
+
+
+def _ends_option(
+    text: str, mark: re.Match[str], following: list[re.Match[str]], expected: tuple[str, ...]
+) -> bool:
+    """Whether it is the "B." of "Hepatitis B.", with nothing between it and the next option."""
+    if following and (mark_label(following[0]),) != expected:
+        return False
+    return not text[mark.end() : following[0].start() if following else None].strip(_SEPARATORS)
 
 
 def _unclear(text: str, mark: re.Match[str]) -> RowError:
     return RowError(
-        f"it is not clear whether {quoted(text[mark.start() :])} starts an option. "
+        f"it is not clear whether {quoted(text[mark.start() + 1 :])} starts an option. "
         "Put each option on a line of its own, lettered in order"
     )

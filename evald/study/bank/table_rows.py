@@ -41,7 +41,15 @@ def table_rows(path: Path, hints: BankHints, content: bytes | None) -> Rows:
         def records() -> Iterator[tuple[int, Record]]:
             return _positional(numbers, table.frame)
 
-    return Rows(table.name, table.unit, records, table.sheet, is_table=True, has_header=table.has_header)
+    return Rows(
+        table.name,
+        table.unit,
+        records,
+        table.sheet,
+        is_table=True,
+        has_header=table.has_header,
+        distinct=lambda column: table.frame[column].unique(),
+    )
 
 
 def _chosen(tables: list[Table], sheet: str | None) -> Table:
