@@ -1,0 +1,218 @@
+"""The sentences that open the page. Each claims no more than its figures and their intervals show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from evald.report.content.subject import Subject, name
+from evald.report.content.wording import (
+    counted,
+    decimal,
+    extent,
+    listed,
+    percent,
+    setting,
+    whole,
+    with_interval,
+)
+from evald.report.model import ModelResult
+
+FEW_ANSWERS = 30
+USEFUL_AUROC = 0.7
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    evidence: str
+    caution: bool = False
+
+
+def scope(subject: Subject) -> str:
+    models = subject.models
+    questions = extent([model.questions for model in models] or [0], whole)
+    return " · ".join(
+        [
+            name(models[0]) if len(models) == 1 else counted(len(models), "model"),
+            f"{questions} question{'s' * (questions != '1')}",
+            f"{counted(sum(model.n for model in models), 'answer')} with a confidence",
+        ]
+    )
+
+
+def findings(subject: Subject) -> list[Finding]:
+    found = [_unfinished(subject)]
+    if shown := subject.shown:
+        found += [_few(shown), _level(shown), _separation(shown), _skill(shown), _best(subject)]
+        found.append(_confident_errors(shown, subject.report.confident_from))
+    else:
+        found.append(Finding("Calibration cannot be judged.", subject.why_none_shown, caution=True))
+    return [finding for finding in (*found, _missing(subject)) if finding]
+
+
+def _known(values: Iterable[float | None]) -> list[float]:
+    return [value for value in values if value is not None]
+
+
+def _some(count: int, total: int) -> str:
+    if count == total:
+        return {1: "the one model", 2: "both models"}.get(total, f"all {total:,} models")
+    return f"{count:,} of the {total:,} models" if count else f"none of the {total:,} models"
+
+
+def _unfinished(subject: Subject) -> Finding | None:
+    remaining = sum(model.statuses.error for model in subject.models)
+    if not remaining:
+        return None
+    evidence = (
+        f"{remaining:,} of {counted(sum(model.rows for model in subject.models), 'request')} "
+        f"{'has' if remaining == 1 else 'have'} no reply yet, so every figure here may change."
+    )
+    return Finding("The run is unfinished.", evidence, caution=True)
+
+
+def _few(shown: list[ModelResult]) -> Finding | None:
+    few = [model for model in shown if min(model.n, model.questions) < FEW_ANSWERS]
+    if not few:
+        return None
+    who = "The figures" if len(few) == len(shown) else f"The figures of {listed(map(name, few), 3)}"
+    evidence = f"{who} rest on fewer than {FEW_ANSWERS} scored questions: read the intervals, not the values."
+    return Finding("The sample is small.", evidence, caution=True)
+
+
+def _apart(model: ModelResult) -> int:
+    """1 or -1 where the interval of the mean confidence lies wholly above or below that of the accuracy."""
+    stated, right = model.mean_confidence, model.accuracy
+    if stated.low is None or stated.high is None or right.low is None or right.high is None:
+        return 0
+    return (stated.low > right.high) - (stated.high < right.low)
+
+
+def _level(shown: list[ModelResult]) -> Finding:
+    sides = [_apart(model) for model in shown]
+    if len(shown) == 1:
+        model = shown[0]
+        claim = {
+            1: f"{name(model)} was overconfident.",
+            0: f"{name(model)} was not clearly over- or underconfident on average.",
+            -1: f"{name(model)} was underconfident.",
+        }[sides[0]]
+        evidence = (
+            f"It stated a mean confidence of {with_interval(model.mean_confidence, percent)} and was right "
+            f"in {with_interval(model.accuracy, percent)} of {counted(model.n, 'answer')}."
+        )
+        return Finding(claim, evidence)
+    over, under = sides.count(1), sides.count(-1)
+    claims = [
+        f"{_some(count, len(shown))} {'was' if count == 1 else 'were'} clearly {word}"
+        for count, word in ((over, "overconfident"), (under, "underconfident"))
+        if count
+    ]
+    claim = listed(claims).capitalize() or "No model was clearly over- or underconfident on average"
+    evidence = (
+        f"Mean confidence was {extent(_known(model.mean_confidence.value for model in shown), percent)}, "
+        f"and accuracy {extent(_known(model.accuracy.value for model in shown), percent)}."
+    )
+    return Finding(f"{claim}.", evidence)
+
+
+def _separation(shown: list[ModelResult]) -> Finding:
+    rated = [model.auroc for model in shown if model.auroc.value is not None]
+    if not rated:
+        claim = "Whether confidence tells right answers from wrong ones is unknown."
+        return Finding(claim, "That takes both right and wrong answers from one model.")
+    above = sum(auroc.low is not None and auroc.low > 0.5 for auroc in rated)
+    values = _known(auroc.value for auroc in rated)
+    useful = sum(value >= USEFUL_AUROC for value in values)
+    if len(shown) == 1:
+        if len(shown[0].distribution) == 1:
+            level = percent(shown[0].distribution[0].confidence)
+            return Finding(
+                "Its confidence says nothing about which answers are right.", f"It was always {level}."
+            )
+        if above:
+            claim = f"Its confidence told right answers from wrong ones{'' if useful else ', but weakly'}."
+        elif rated[0].high is not None and rated[0].high < 0.5:
+            claim = "It was more confident when it was wrong."
+        else:
+            claim = "Its confidence did not clearly tell right answers from wrong ones."
+        return Finding(claim, f"The AUROC was {with_interval(rated[0], decimal)}; 0.5 is chance.")
+    claim = f"Confidence clearly told right answers from wrong ones in {_some(above, len(shown))}."
+    evidence = (
+        f"The AUROC was {extent(values, decimal)}, where 0.5 is chance; "
+        f"{whole(useful) if useful else 'none'} reached {USEFUL_AUROC}."
+    )
+    return Finding(claim, evidence)
+
+
+def _skill(shown: list[ModelResult]) -> Finding | None:
+    skills = [model.brier_parts.skill for model in shown if model.brier_parts.skill.value is not None]
+    if not skills:
+        return None
+    better = sum(skill.low is not None and skill.low > 0 for skill in skills)
+    worse = sum(skill.high is not None and skill.high < 0 for skill in skills)
+    if len(shown) == 1:
+        verdict = "better than" if better else "worse than" if worse else "not clearly different from"
+        evidence = (
+            f"Its Brier score was {with_interval(shown[0].brier, decimal)}, against "
+            f"{decimal(shown[0].brier_parts.uncertainty.value or 0)} for that constant. Lower is better."
+        )
+        return Finding(f"Its confidence scored {verdict} always stating its own accuracy.", evidence)
+    claim = f"{_some(better, len(shown)).capitalize()} clearly beat always stating their own accuracy."
+    evidence = (
+        f"By the Brier score, {whole(worse) if worse else 'none'} did clearly worse than that constant."
+    )
+    return Finding(claim, evidence)
+
+
+def _best(subject: Subject) -> Finding | None:
+    shown = subject.shown
+    if len(shown) < 2:
+        return None
+    first = shown[0]
+    leaders = [model for model in shown if abs((model.brier.value or 0) - (first.brier.value or 0)) < 1e-12]
+    claim = f"{listed(map(name, leaders), 3)} had the best Brier score"
+    if len(leaders) > 1:
+        return Finding(f"{claim}.", f"Each scored {decimal(first.brier.value or 0)}. Lower is better.")
+    evidence = f"It scored {with_interval(first.brier, decimal)}"
+    for rank in subject.report.ranking:
+        if rank.model == first.model:
+            others = len(subject.report.ranking) - 1
+            beaten = others + 1 - rank.worst_rank
+            if others == 1:
+                evidence += f", {'' if beaten else 'which is not '}significantly better than {name(shown[1])}"
+            else:
+                count = "all" if beaten == others else f"{whole(beaten) if beaten else 'none'} of"
+                evidence += f", significantly better than {count} the {others:,} others"
+    return Finding(f"{claim}.", f"{evidence}.")
+
+
+def _confident_errors(shown: list[ModelResult], least: float) -> Finding | None:
+    errors = [
+        model.confident_errors for model in shown if model.confident_errors.of_confident.value is not None
+    ]
+    if not errors:
+        return None
+    sure = f"a confidence of {setting(least)}{' or more' * (least < 1)}"
+    count = sum(own.count for own in errors)
+    claim = f"{counted(count, 'wrong answer') if count else 'No wrong answer'} came with {sure}."
+    if len(shown) == 1:
+        return Finding(
+            claim, f"Of such answers, {with_interval(errors[0].of_confident, percent)} were wrong."
+        )
+    shares = extent(_known(own.of_confident.value for own in errors), percent)
+    return Finding(claim, f"Of each model's answers at that confidence, {shares} were wrong.")
+
+
+def _missing(subject: Subject) -> Finding | None:
+    missing = sum(model.missing.total for model in subject.models)
+    if not missing:
+        return None
+    finished = missing + sum(model.n for model in subject.models)
+    claim = f"{missing:,} of {counted(finished, 'reply', 'replies')} lacked an answer or a confidence."
+    evidence = "The figures above leave those out."
+    if excluded := subject.excluded:
+        evidence = (
+            f"{listed(map(name, excluded), 3)} {'is' if len(excluded) == 1 else 'are'} excluded for missing "
+            f"over {setting(subject.report.max_missing)}."
+        )
+    return Finding(claim, evidence, caution=bool(excluded))

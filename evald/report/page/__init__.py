@@ -1,0 +1,45 @@
+"""`report.html`: one file, with nothing to fetch."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evald.report import sheets
+from evald.report.content.blocks import Section
+from evald.report.content.findings import findings, scope
+from evald.report.content.subject import Subject
+from evald.report.figures import files as figure_files
+
+
+def asset(name: str) -> str:
+    """`base.css` holds the look's tokens and base styles, for any of evald's pages."""
+    return files(__name__).joinpath(name).read_text("utf-8")
+
+
+def render_page(subject: Subject, sections: Sequence[Section], drawings: figure_files.Drawings) -> str:
+    templates = Environment(
+        loader=PackageLoader(__name__, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["kind"] = lambda block: type(block).__name__
+    script = asset("report.js")
+    return templates.get_template("report.html.jinja").render(
+        scope=scope(subject),
+        findings=findings(subject),
+        notes=[subject.shareable(note) for note in subject.report.notes],
+        has_text=subject.include_text and bool(subject.runs),
+        version=subject.report.evald_version,
+        sections=sections,
+        drawings=drawings,
+        figure_formats=figure_files.FORMATS,
+        table_formats=sheets.FORMATS,
+        styles=asset("base.css") + asset("report.css"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )

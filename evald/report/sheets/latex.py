@@ -1,0 +1,78 @@
+"""A table as a LaTeX longtable that fits the width of the text it is put into."""
+
+import re
+
+from evald.report.content.tables import Cell, Column, Table
+
+_PREAMBLE = (
+    "% Needs \\usepackage{array,booktabs,longtable} and, with pdfLaTeX, \\usepackage[T1]{fontenc}.\n"
+    "% Letters outside the Latin alphabet need XeLaTeX or LuaLaTeX, and a font that has them."
+)
+_SYMBOLS = str.maketrans(
+    {
+        **{char: f"\\{char}" for char in "#$%&_{}"},
+        **{char: f"{{{char}}}" for char in "[]*"},  # or a row's end takes them for its arguments
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\textquotedbl{}",
+        "`": r"\textasciigrave{}",
+        "−": "$-$",
+        "–": "--",
+        "×": r"$\times$",
+    }
+)
+_LIGATURE = re.compile(r"(?<=([-',]))(?=\1)")
+_UNBROKEN = 24  # characters of a name that a column makes room for
+_BREAK = re.compile(rf"[^-\s]{{{_UNBROKEN // 2},{_UNBROKEN}}}(?<=[/_.:])|[^-\s]{{{_UNBROKEN}}}")
+_CHARS_PER_LINE = {"small": 80, "footnotesize": 90, "scriptsize": 102}  # in 16 cm of text
+
+
+def escape(text: str) -> str:
+    return "{}".join(part.translate(_SYMBOLS) for part in _LIGATURE.split(text)[::2])
+
+
+def table(table: Table) -> str:
+    needs = [_need(column) for column in table.columns]
+    total = sum(needs) + len(needs)
+    size = next((size for size, room in _CHARS_PER_LINE.items() if total <= room), "tiny")
+    shapes = "".join(
+        rf">{{\ragged{'left' if column.numeric else 'right'}\arraybackslash}}"
+        rf"p{{\dimexpr{(need + 1) / total - 0.0005:.4f}\linewidth-2\tabcolsep\relax}}"
+        for column, need in zip(table.columns, needs, strict=True)
+    )
+    heading = " & ".join(escape(column.heading) for column in table.columns)
+    head = rf"\toprule {heading} \\ \midrule"
+    lines = [
+        _PREAMBLE,
+        rf"\begingroup\{size}\setlength{{\tabcolsep}}{{2pt}}\setlength{{\LTpost}}{{4pt}}",
+        rf"\begin{{longtable}}{{{shapes}}}",
+        rf"\caption{{{escape(table.title)}}}\label{{tab:{table.file}}} \\",
+        rf"{head} \endfirsthead",
+        rf"{head} \endhead",
+        r"\bottomrule \endfoot",
+    ]
+    for index, row in enumerate(table.rows):
+        if (group := table.group_starting_at(index)) is not None:
+            lines.append(
+                rf"\multicolumn{{{len(row)}}}{{l}}{{\rule{{0pt}}{{3ex}}\textbf{{{escape(group)}}}}} \\*"
+            )
+        first, *others = map(_cell, row)
+        lines.append(" & ".join([first + " (excluded)" * table.is_excluded(index), *others]) + r" \\")
+    lines += [r"\end{longtable}", rf"\noindent {escape(table.caption)}\par", r"\endgroup"]
+    return "\n".join(lines) + "\n"
+
+
+def _cell(cell: Cell) -> str:
+    if cell.interval:
+        return rf"{escape(cell.text)} \mbox{{({escape(cell.interval)})}}"
+    return r"\allowbreak{}".join(map(escape, _BREAK.sub("\\g<0>\0", cell.text).rstrip("\0").split("\0")))
+
+
+def _need(column: Column) -> int:
+    """The characters of its widest part that does not break."""
+    cells = (max(min(len(cell.text), _UNBROKEN), len(cell.interval) + 1) for cell in column.cells)
+    return max([*cells, *(len(word) + 1 for word in column.heading.split())])
