@@ -31,7 +31,10 @@ def _prices(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> d
 
 endpoint_options = _all_of(
     click.option(
-        "--base-url", metavar="URL", help="The server of local/ models, such as http://host:8000/v1."
+        "--base-url",
+        metavar="URL",
+        multiple=True,
+        help="The server of local/ models, such as http://host:8000/v1. Repeat it for replicas.",
     ),
     click.option("--config", metavar="FILE", help="A TOML file whose [endpoints] may be named."),
     click.option("--concurrency", type=int, metavar="N", help="At most N requests in flight per endpoint."),

@@ -4,9 +4,12 @@ import asyncio
 import sys
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from evald.engine.backend import Backend
 from evald.engine.http import HttpBackend
 from evald.engine.pacing import EndpointPacer, ModelPacer
+from evald.engine.replicas import ReplicaBackend
 from evald.study.settings import Endpoint, Model
 
 
@@ -33,6 +36,9 @@ def _backend_for(endpoint: Endpoint) -> Backend:
         from evald.engine.hf import TransformersBackend
 
         return TransformersBackend()
+    if endpoint.replicas:
+        servers = [replace(endpoint, base_url=url, replicas=()) for url in endpoint.replicas]
+        return ReplicaBackend({server.public_url or "": HttpBackend(server) for server in servers})
     return HttpBackend(endpoint)
 
 

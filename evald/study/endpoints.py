@@ -21,9 +21,11 @@ def resolve_endpoint(name: str, specs: Mapping[str, EndpointSpec]) -> Endpoint:
         problem = f"has the provider {provider!r}, which is unknown" if spec.provider else "needs a provider"
         raise InputError(f"the endpoint {name} {problem}; {suggestion(provider, profile_names())}")
     profile = load_profile(provider)
-    base_url = spec.base_url or profile.address()
+    addresses = _addresses(spec)
+    base_url = addresses[0] if addresses else profile.address()
     if profile.dialect != "transformers":
-        _check_url(name, profile, base_url)
+        for url in addresses or [base_url]:
+            _check_url(name, profile, url)
     if spec.key_variable and not os.environ.get(spec.key_variable, "").strip():
         # Not echoed: people paste the key itself here.
         raise InputError(f"the key_variable of the endpoint {name} names no environment variable that is set")
@@ -32,6 +34,7 @@ def resolve_endpoint(name: str, specs: Mapping[str, EndpointSpec]) -> Endpoint:
         provider=provider,
         profile=profile,
         base_url=base_url,
+        replicas=addresses if len(addresses) > 1 else (),
         key_variables=(spec.key_variable,) if spec.key_variable else _inherited_keys(name, provider, specs),
         concurrency=spec.concurrency,
         rpm=spec.rpm,
@@ -40,18 +43,22 @@ def resolve_endpoint(name: str, specs: Mapping[str, EndpointSpec]) -> Endpoint:
     )
 
 
+def _addresses(spec: EndpointSpec) -> tuple[str, ...]:
+    return (spec.base_url,) if isinstance(spec.base_url, str) else tuple(dict.fromkeys(spec.base_url or ()))
+
+
 def _inherited_keys(name: str, provider: str, specs: Mapping[str, EndpointSpec]) -> tuple[str, ...]:
     """The provider's usual key variables, unless the key in them may be meant for another server."""
     profile, spec = load_profile(provider), specs.get(name)
-    if spec is None or spec.base_url is None:
+    if spec is None or not spec.base_url:
         return profile.key_variables
     if profile.self_hosted:
         servers = Counter(
-            other.base_url for key, other in specs.items() if (other.provider or key) == provider
+            _addresses(other) for key, other in specs.items() if (other.provider or key) == provider
         )
         return profile.key_variables if name == provider or len(servers) == 1 else ()
-    host, usual = urlsplit(spec.base_url).hostname or "", profile.address()
-    if usual is None or host == urlsplit(usual).hostname or _is_loopback(host):
+    hosts, usual = {urlsplit(url).hostname or "" for url in _addresses(spec)}, profile.address()
+    if usual is None or all(host == urlsplit(usual).hostname or _is_loopback(host) for host in hosts):
         return profile.key_variables
     raise InputError(
         f"the endpoint {name} is not at {provider}'s own address, so it is not sent {provider}'s key. Say "

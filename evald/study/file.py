@@ -51,7 +51,9 @@ class ModelSpec(Settings, frozen=True, kw_only=True):
 
 class EndpointSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     provider: Annotated[str, Meta(description="A profile; by default the endpoint's own name")] | None = None
-    base_url: str | None = None
+    base_url: (
+        Annotated[str | tuple[str, ...], Meta(description="An address, or those of replicas")] | None
+    ) = None
     key_variable: Annotated[str, Meta(description="The environment variable that holds the key")] | None = (
         None
     )

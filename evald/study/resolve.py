@@ -38,7 +38,7 @@ class Options(TypedDict, total=False):
     out: str | os.PathLike[str] | None
     config: str | os.PathLike[str] | None
     endpoints: Mapping[str, Mapping[str, Any]] | None
-    base_url: str | None
+    base_url: str | Sequence[str] | None
     columns: Mapping[str, Any] | None
     limit: int | None
     concurrency: int | None
@@ -118,8 +118,8 @@ class Resolver:
         run = _set_fields(_from_options(given, StudyFile, _RUN_KEYS))
         file = file or StudyFile()
         endpoints = _configured_endpoints(given.get("config")) | file.endpoints | run.pop("endpoints")
-        if "base_url" in given:
-            endpoints["local"] = replace(endpoints.get("local", EndpointSpec()), base_url=given["base_url"])
+        if base_url := _from_options(given, EndpointSpec, ["base_url"]).base_url:
+            endpoints["local"] = replace(endpoints.get("local", EndpointSpec()), base_url=base_url)
         run.pop("models")
         self.file = replace(file, **run, endpoints=endpoints)
         self._unused = set(self._prices) - {EVERY_MODEL}

@@ -22,6 +22,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     provider: str
     profile: Profile
     base_url: str | None = None
+    replicas: tuple[str, ...] = ()  # every address, if there are several
     key_variables: tuple[str, ...] = ()
     concurrency: int | None = None
     rpm: float | None = None
