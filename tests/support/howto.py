@@ -49,7 +49,7 @@ class Step:
 
 
 def run_page(page, folder, *, replace=None, env=None):
-    """`page` is a name in docs/, or a path. `replace` swaps the page's addresses and models for the test's."""
+    """`page` is a name in docs/, or a path. `replace` swaps its addresses and models for the test's."""
     text, replace = (ROOT / "docs" / page).read_text(encoding="utf-8"), replace or {}
     for old, new in replace.items():
         assert old in text, f"{page} does not hold {old!r}"
