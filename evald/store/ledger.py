@@ -55,6 +55,7 @@ class Tally:
     extras_due: int = 0  # follow-ups and token probabilities still to ask for
     right: int = 0
     confidence_sum: float = 0.0
+    cells: Counter[tuple[float, bool]] = field(default_factory=Counter)  # by confidence and correctness
     replies: int = 0
     redraws: int = 0
     follow_ups: int = 0
@@ -79,6 +80,7 @@ class Tally:
         if outcome.status == "ok":
             self.right += times * (outcome.answer == gold)
             self.confidence_sum += times * (outcome.confidence or 0.0)
+            self.cells[outcome.confidence or 0.0, outcome.answer == gold] += times
 
 
 class Ledger:
