@@ -6,6 +6,7 @@ import msgspec
 
 from evald.report.comparison import Comparison
 from evald.report.model import Report
+from evald.service.handlers.system import document
 from evald.store.manifest import Manifest
 from evald.store.questions import StoredQuestion
 from evald.store.records import JournalLine
@@ -35,6 +36,10 @@ def schemas() -> dict[str, bytes]:
     }
 
 
+def openapi() -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document())) + b"\n"
+
+
 if __name__ == "__main__":
-    for file_name, content in schemas().items():
+    for file_name, content in (schemas() | {"openapi.json": openapi()}).items():
         (FOLDER / file_name).write_bytes(content)
