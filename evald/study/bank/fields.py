@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import eq
 from typing import Any
 
 from evald.study.bank.names import is_revealing, option_column
@@ -38,28 +39,29 @@ def dropped_by_values(values: Sequence[tuple[Any, Question]]) -> str | None:
     # A category recurs, however long its name is.
     if texts and (too_long * 10 >= len(texts) or sentences * 2 >= len(values)):
         return "it holds running text"
-    telling = sum(_tells(str(value).strip().casefold(), question) for value, question in values)
-    varied = len({question.gold for _, question in values}) > 1
-    if varied and telling * 2 > len(values) >= 3:
-        return "it gives the answer away"
-    for base in (0, 1):
-        if (
-            varied
-            and len(values) >= 8
-            and all(str(v) == str(LETTERS.index(q.gold) + base) for v, q in values)
-        ):
-            return "it gives the answer away"
-    return None
+    return "it gives the answer away" if _follows_key(values) else None
+
+
+def _follows_key(values: Sequence[tuple[Any, Question]]) -> bool:
+    if len(values) < 3 or len({question.gold for _, question in values}) < 2:
+        return False
+    cells = [str(value).strip().casefold() for value, _ in values]
+    positions = [LETTERS.index(question.gold) for _, question in values]
+    rights = [question.options[at].casefold() for (_, question), at in zip(values, positions, strict=True)]
+    quoting = sum(
+        right == cell or (len(right) > 3 and right in cell) for right, cell in zip(rights, cells, strict=True)
+    )
+    spellings = [[LETTERS[position].lower() for position in positions]]
+    if len(values) >= 8:  # Fewer small numbers can match by chance.
+        spellings += [[str(position + base) for position in positions] for base in (0, 1)]
+    return quoting * 2 > len(cells) or any(
+        sum(map(eq, cells, keys)) >= 0.9 * len(cells) for keys in spellings
+    )
 
 
 def _is_sentence(text: str) -> bool:
     words = len(text.split())
     return words >= 8 or (words >= 4 and text.endswith((".", "?"))) or text.endswith(("。", "？"))
-
-
-def _tells(value: str, question: Question) -> bool:
-    right = question.options[LETTERS.index(question.gold)].casefold()
-    return value in (question.gold.lower(), right) or (len(right) > 3 and right in value)
 
 
 def field_value(value: Any, *, from_text: bool) -> FieldValue | None:

@@ -1,6 +1,5 @@
 """From a bank's records to its questions."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
@@ -21,8 +20,6 @@ from evald.study.question import LETTERS, FieldValue, Question
 MAX_QUESTION_CHARACTERS = 1_000_000
 MAX_SHAPES = 10_000  # different sets of field names among a JSON bank's records
 _SAMPLE = 200
-# How a workbook's dates, times and errors reach us.
-_MANGLED = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?|#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!)")
 
 
 class BankReader:
@@ -92,8 +89,11 @@ class BankReader:
             context = "\n\n".join(passage for passage in passages if passage and not passage.isdecimal())
         if len(text) + len(context) + sum(map(len, options[0])) > MAX_QUESTION_CHARACTERS:
             raise RowError(f"the question is longer than the limit of {MAX_QUESTION_CHARACTERS:,} characters")
-        if self.rows.is_table and (self.rows.sheet or "#" in text or "#" in "".join(options[0])):
-            self._refuse_mangled(text, options[0])
+        if self.rows.mangled and (cells := self.rows.mangled.intersection((text, *options[0]))):
+            raise RowError(
+                f"a spreadsheet has made {quoted(min(cells))} of what was typed, as it does with 1-2, 1/2, "
+                "1:2 or a leading - or +. Format the cell as Text and type it again"
+            )
         return Question(
             name, text, options[0], LETTERS[self._gold(number, record, layout, options)], context, extra
         )
@@ -128,14 +128,6 @@ class BankReader:
                     if key_of(column) == "finaldecision" or key_text(record[column]).casefold() == "maybe":
                         return "yes", "no", "maybe"
         return "yes", "no"
-
-    def _refuse_mangled(self, text: str, options: tuple[str, ...]) -> None:
-        for cell in (text, *options):
-            if len(cell) < 30 and _MANGLED.fullmatch(cell) and (self.rows.sheet or cell[0] == "#"):
-                raise RowError(
-                    f"a spreadsheet has made {quoted(cell)} of what was typed, as it does with 1-2, 1/2, "
-                    "1:2 or a leading - or +. Format the cell as Text and type it again"
-                )
 
     def _gold(self, number: int, record: Record, layout: Layout, options: Options) -> int:
         keys, agreed = {}, None

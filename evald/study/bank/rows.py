@@ -36,6 +36,7 @@ class Rows:
     sheet: str | None = None
     is_table: bool = False  # all cells are text, and all records have the same columns
     has_header: bool = True
+    mangled: frozenset[str] = frozenset()  # cells that a spreadsheet may have made of other text
     distinct: Callable[[str], Iterable[Any]] | None = None  # a table's quick way to one column's values
 
     def values(self, column: str) -> Iterable[Any]:

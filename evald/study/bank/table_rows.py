@@ -17,6 +17,8 @@ from evald.tables.table import Table
 from evald.tables.text import name_key
 
 _BARE_KEY = re.compile(r"\(?([A-Za-z]|\d\d?)[.)]?")
+_ERROR = r"#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!)"
+_MOMENT = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?"  # how a workbook's dates and times reach us
 _SAMPLE = 500
 
 
@@ -48,8 +50,14 @@ def table_rows(path: Path, hints: BankHints, content: bytes | None) -> Rows:
         table.sheet,
         is_table=True,
         has_header=table.has_header,
+        mangled=_mangled(table),
         distinct=lambda column: table.frame[column].unique(),
     )
+
+
+def _mangled(table: Table) -> frozenset[str]:
+    pattern = f"^(?:{_ERROR}|{_MOMENT})$" if table.sheet else f"^{_ERROR}$"
+    return frozenset(cell for column in table.frame for cell in column.filter(column.str.contains(pattern)))
 
 
 def _chosen(tables: list[Table], sheet: str | None) -> Table:

@@ -71,6 +71,7 @@ def test_what_gives_the_answer_away_is_dropped(column, values):
     ("column", "values"),
     [
         ("Care phase", ["diagnosis", "treatment"]),
+        ("form", ["A", "B", "A", "A"]),
         ("year", [2020, 2021]),
         ("has_image", [True, False]),
         ("Response time", [31.5, 40.0]),
