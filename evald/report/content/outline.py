@@ -3,10 +3,34 @@
 from collections.abc import Callable
 
 from evald.report.content.blocks import Section
-from evald.report.content.sections import results
+from evald.report.content.sections import (
+    breakdowns,
+    confidence,
+    extraction,
+    losses,
+    quotes,
+    ranking,
+    referral,
+    results,
+    usage,
+)
 from evald.report.content.subject import Subject
+from evald.report.methods import methods
 
-SECTIONS: tuple[Callable[[Subject], Section], ...] = (results.results,)
+SECTIONS: tuple[Callable[[Subject], Section], ...] = (
+    results.results,
+    confidence.confidence,
+    confidence.calibration,
+    ranking.ranking,
+    confidence.questions,
+    referral.referral,
+    breakdowns.breakdowns,
+    losses.missing,
+    extraction.extraction,
+    usage.usage,
+    methods,
+    quotes.quotes,
+)
 
 
 def outline(subject: Subject) -> list[Section]:

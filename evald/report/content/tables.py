@@ -39,7 +39,6 @@ class Table:
     columns: Sequence[Column]  # the first names the rows
     groups: Column | None = None  # the rows of a group are adjacent
     excluded: Sequence[bool] = field(default_factory=list)  # by row, if any is
-    folded: bool = False  # the page opens it on request
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:

@@ -11,7 +11,10 @@ from evald.report import sheets
 from evald.report.content.blocks import Section
 from evald.report.content.findings import findings, scope
 from evald.report.content.subject import Subject
+from evald.report.content.tables import Table
 from evald.report.figures import files as figure_files
+
+_MOST_OPEN_ROWS = 12  # a longer table, unless it is the first, opens on request
 
 
 def asset(name: str) -> str:
@@ -28,6 +31,7 @@ def render_page(subject: Subject, sections: Sequence[Section], drawings: figure_
         lstrip_blocks=True,
     )
     templates.filters["kind"] = lambda block: type(block).__name__
+    tables = [block for section in sections for block in section.blocks if isinstance(block, Table)]
     script = asset("report.js")
     return templates.get_template("report.html.jinja").render(
         scope=scope(subject),
@@ -36,6 +40,8 @@ def render_page(subject: Subject, sections: Sequence[Section], drawings: figure_
         has_text=subject.include_text and bool(subject.runs),
         version=subject.report.evald_version,
         sections=sections,
+        first_table=tables[0].file,
+        most_rows=_MOST_OPEN_ROWS,
         drawings=drawings,
         figure_formats=figure_files.FORMATS,
         table_formats=sheets.FORMATS,

@@ -1,11 +1,13 @@
 """Table 1, and who is in it."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from evald.report.content.blocks import Prose, Section
+from evald.report.content.blocks import Figure, Prose, Section
 from evald.report.content.subject import Subject, name, names
 from evald.report.content.tables import Column, Table, estimates, filled, numbers, texts
-from evald.report.content.wording import decimal, listed, percent, setting
+from evald.report.content.wording import counted, decimal, listed, percent, setting
+from evald.report.figures.losses import CAUSES, flow
 from evald.report.parts import Scored
 
 
@@ -21,7 +23,9 @@ def metrics(scores: Sequence[Scored]) -> list[Column]:
 
 
 def results(subject: Subject) -> Section:
-    return Section("results", "Results by model", [_table(subject), Prose([_exclusion(subject)])])
+    return Section(
+        "results", "Results by model", [_table(subject), Prose([_exclusion(subject)]), _flow(subject)]
+    )
 
 
 def _table(subject: Subject) -> Table:
@@ -54,3 +58,34 @@ def _exclusion(subject: Subject) -> str:
     )
     excluded = [f"{name(model)} ({percent(model.missing.share or 0)})" for model in subject.excluded]
     return f"{rule} This excludes {listed(excluded) or 'no model'}."
+
+
+def _flow(subject: Subject) -> Figure:
+    models, shown, excluded = subject.models, subject.shown, subject.excluded
+    asked, scored = sum(model.rows for model in models), sum(model.n for model in models)
+    causes = {text: sum(getattr(model.missing, cause) for model in models) for cause, text in CAUSES.items()}
+    causes["No reply yet"] = sum(model.statuses.error for model in models)
+    stages = [
+        [counted(asked, "request"), f"to {counted(len(models), 'model')}"],
+        [f"{counted(scored, 'answer')} with a confidence"],
+        [
+            f"{counted(sum(model.n for model in shown), 'answer')} analysed",
+            f"from {counted(len(shown), 'model')}",
+        ],
+    ]
+    losses = [
+        [
+            f"{asked - scored:,} not scored",
+            *(f"{text}: {count:,}" for text, count in causes.items() if count),
+        ],
+        [
+            f"{sum(model.n for model in excluded):,} excluded",
+            f"from {counted(len(excluded), 'model')} missing over {setting(subject.report.max_missing)}",
+        ],
+    ]
+    caption = (
+        "A request is one question put to one model once. The boxes at the side account for every request that "
+        "the calibration figures leave out."
+    )
+    title = "From requests to analysed answers"
+    return Figure("Figure 1", "figure_1_flow", title, caption, partial(flow, stages=stages, losses=losses))
