@@ -21,7 +21,7 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     requests_per_run: Count = 2_000_000
     running: Count = 100
     queued: Count = 1000
-    banks: Count = 200
+    banks: Count = 1000
     calls: Count = 256  # that carry a body or need a worker, at once
     streams: Count = 500
     worker_mb: Count = 4096

@@ -1,10 +1,13 @@
 """The web page's files. They need no token, and hold nothing of any run."""
 
+from base64 import b64encode
+from hashlib import sha256
 from pathlib import Path
 
 from aiohttp import web
 
 FOLDER = Path(__file__).with_name("web")
+_REPORT_ASSETS = Path(__file__).parents[1] / "report" / "page"  # importing that package would load matplotlib
 
 _MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -13,12 +16,10 @@ _MEDIA_TYPES = {
     ".svg": "image/svg+xml",
 }
 _POLICY = (
-    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; style-src 'self'"
+    "default-src 'none'; connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; script-src 'self'{script}; style-src 'self'{style}"
 )
-# It shows a report in a frame, which inherits this policy, and a report carries its styles inline.
 _VIEWER = "viewer.html"
-_VIEWER_POLICY = f"{_POLICY} 'unsafe-inline'; frame-src blob:; font-src data:"
 
 
 def page_files() -> dict[str, Path]:
@@ -28,10 +29,17 @@ def page_files() -> dict[str, Path]:
         for path in sorted(FOLDER.rglob("*"))
         if path.suffix in _MEDIA_TYPES
     }
+    files["/base.css"] = _REPORT_ASSETS / "base.css"
     return files | ({"/": files["/index.html"]} if "/index.html" in files else {})
 
 
 def page_response(path: Path) -> web.Response:
-    policy = _VIEWER_POLICY if path.name == _VIEWER else _POLICY
+    policy = _viewer_policy() if path.name == _VIEWER else _POLICY.format(script="", style="")
     headers = {"Content-Type": _MEDIA_TYPES[path.suffix], "Content-Security-Policy": policy}
     return web.Response(body=path.read_bytes(), headers=headers)
+
+
+def _viewer_policy() -> str:
+    """A report shown in its frame inherits this, and carries its own styles and one script inline."""
+    script = b64encode(sha256((_REPORT_ASSETS / "report.js").read_text("utf-8").encode()).digest()).decode()
+    return _POLICY.format(script=f" 'sha256-{script}'", style=" 'unsafe-inline'") + "; frame-src blob:"
