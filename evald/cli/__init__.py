@@ -28,6 +28,9 @@ COMMANDS = (
     "export",
     "providers",
     "serve",
+    "submit",
+    "status",
+    "cancel",
 )
 
 
