@@ -60,7 +60,7 @@ def write_audit(folder: Path, path: Path, *, per_model: int = 5, seed: int = 0) 
     if not rows:
         raise InputError(f"{folder} has no replies to check")
     rows.sort(key=lambda row: row["picked"] != "random")
-    write_table(pl.DataFrame(rows, infer_schema_length=None), path)
+    write_table(pl.DataFrame(rows, infer_schema_length=None), path, roomy=("options", "reply"))
     random = sum(row["picked"] == "random" for row in rows)
     return AuditWritten(random, len(rows) - random)
 

@@ -67,7 +67,7 @@ def write_prompts(
         for stored in asked
     ]
     schema = dict.fromkeys(("model", "question_id", "prompt", "reply", "ref"), pl.String)
-    write_table(pl.DataFrame(rows, schema=schema, orient="row"), path)
+    write_table(pl.DataFrame(rows, schema=schema, orient="row"), path, roomy=("prompt", "reply"))
     return len(rows)
 
 

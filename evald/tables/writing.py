@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,7 +35,7 @@ def _flat(frame: pl.DataFrame) -> list[pl.Series]:
     return [c if c.dtype.is_numeric() or c.dtype == pl.Boolean else as_text(c) for c in columns]
 
 
-def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _write_workbook(frame: pl.DataFrame, file: IO[bytes], roomy: Collection[str] = ()) -> None:
     import xlsxwriter  # type: ignore[import-untyped]
 
     columns = _flat(frame)
@@ -42,6 +43,7 @@ def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
     book = xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True})
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 0)
+    top = {"valign": "top"}
     bold = book.add_format({"bold": True})
 
     def write_text(row: int, place: int, text: str, style: Any = None) -> None:
@@ -55,7 +57,13 @@ def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
     by_type = {pl.String: write_text, pl.Boolean: sheet.write_boolean}
     writers = [by_type.get(type(column.dtype), sheet.write_number) for column in columns]
     for place, name in enumerate(frame.columns):
-        sheet.set_column(place, place, min(max(len(name) + 2, 12), 40))
+        if name in roomy:
+            # As text, so that a pasted reply that starts with - or = is not taken for a formula.
+            sheet.set_column(place, place, 70, book.add_format({"text_wrap": True, "num_format": "@", **top}))
+        else:
+            sheet.set_column(
+                place, place, min(max(len(name) + 2, 12), 40), book.add_format(top) if roomy else None
+            )
         write_text(0, place, name, bold)
     for row, values in enumerate(pl.DataFrame(columns).iter_rows(), 1):
         for place, value in enumerate(values):
@@ -91,9 +99,14 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], None]] = {
 }
 
 
-def write_table(frame: pl.DataFrame, path: Path) -> None:
-    """In the format that the suffix names. The file is replaced whole or left as it was."""
+def write_table(frame: pl.DataFrame, path: Path, *, roomy: Collection[str] = ()) -> None:
+    """In the format that the suffix names. The file is replaced whole or left as it was.
+
+    In a workbook, the `roomy` columns are laid out for people to read and paste long text.
+    """
     writer = _WRITERS.get(path.suffix.lower())
+    if writer is _write_workbook:
+        writer = partial(_write_workbook, roomy=roomy)
     if writer is None:
         raise InputError(f"{path}: its name must end in one of {', '.join(_WRITERS)}")
     target = path.resolve()
