@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evald.report.options import CONFIDENT_FROM, MAX_MISSING
+from evald.text import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,16 +101,19 @@ def command(
             confident_from=confident_from,
             models_file=models_file,
         )
-    if out is not None:
-        from evald.report.folder import write_report
+    try:
+        if as_json:
+            print_json(report)
+        else:
+            print_results(report)
+    finally:
+        # The figures take seconds, so they come last. They are still owed if the output's reader has left.
+        if out is not None:
+            from evald.report.folder import write_report
 
-        runs = [Path(source.path) for source in sources if source.form == "run"]
-        write_report(report, table, out, runs=runs, include_text=include_text)
-        click.echo(f"Wrote {out / 'report.html'}", err=True)
-    if as_json:
-        print_json(report)
-    else:
-        print_results(report)
+            runs = [Path(source.path) for source in sources if source.form == "run"]
+            page = write_report(report, table, out, runs=runs, include_text=include_text)
+            click.echo(f"Wrote {printable(str(page))}", err=True)
 
 
 @contextmanager

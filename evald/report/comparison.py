@@ -78,6 +78,9 @@ def compare_models(
             " ".join([f"a comparison takes 2 to {MAX_COMPARED} models, not {len(names):,}.", *notes])
         )
 
+    if remaining := sum(line.statuses.error for line in lines):
+        notes.append(f"Unfinished: {remaining:,} without a reply (error), so these figures may change.")
+
     table = table.filter(pl.col.model.is_in(names))
     pairing = pair_questions(table, len(sources))
     by_name = {model.name: model for model in split_models(table)}

@@ -96,3 +96,10 @@ def test_a_run_brings_its_details_and_no_text(ask, out):
     assert "Case" not in printed
     assert "finding" not in printed
     assert "Settings refused for local/m: temperature." in evald("report", out).stdout
+
+
+def test_the_folder_is_written_beside_the_json(scores, tmp_path):
+    done = evald("report", scores, "--out", tmp_path / "report", "--json")
+    assert [result["model"] for result in json.loads(done.stdout)["models"]] == ["a", "b"]
+    assert (tmp_path / "report" / "report.html").stat().st_size
+    assert "needs --out" in evald("report", scores, "--include-text", status=2).stderr
