@@ -35,6 +35,7 @@ class Scenario:
     others: float = 0.0  # the share of the limit that someone else uses
     overstated: bool = False  # "remaining" is for a minute, though a shorter window is enforced
     stray_429s: float = 0.0
+    stray_wait: float | None = 1
     stray_500s: float = 0.0
     slots: int | None = None
     slowdown: float = 0.0  # a full batch takes 1 + this times as long
@@ -69,6 +70,13 @@ class Scenario:
         return Endpoint(name="sim", provider="sim", profile=profile, concurrency=self.concurrency, **limit)
 
 
+def limited(rate: float, latency: float, *, then: float | None = None, **settings) -> Scenario:
+    """A run of 30 s, 50 latencies or 5 windows, whichever is longest. Half way, the rate becomes `then`."""
+    seconds = max(30, 50 * latency, 5 * settings.get("window", 1))
+    requests = round((rate + (then or rate)) / 2 * seconds * (1 - settings.get("others", 0)))
+    return Scenario(requests, latency, rate=rate, change=then and (seconds / 2, then), **settings)
+
+
 @dataclass
 class Outcome:
     scenario: Scenario
@@ -79,6 +87,15 @@ class Outcome:
     @property
     def time_ratio(self) -> float:
         return self.seconds / self.scenario.ideal_seconds
+
+    @property
+    def allowed(self) -> tuple[float, float]:
+        """The most that the time ratio and the refused share should be."""
+        return (1.10, 0.05) if self.scenario.told == "hidden" or self.scenario.others else (1.05, 0.01)
+
+    @property
+    def on_target(self) -> bool:
+        return self.time_ratio <= self.allowed[0] and self.refused_share <= self.allowed[1]
 
     @property
     def refused_share(self) -> float:
@@ -122,7 +139,7 @@ class Provider:
         if self._random.random() < scenario.stray_500s:
             raise Failure(Cause.TRANSIENT, "HTTP 500")
         if self._random.random() < scenario.stray_429s:
-            raise Failure(Cause.RATE_LIMIT, "HTTP 429", retry_after=1 if scenario.retry_after else None)
+            raise Failure(Cause.RATE_LIMIT, "HTTP 429", retry_after=scenario.stray_wait)
         if not limiter:
             return None
         if scenario.change and now >= scenario.change[0]:

@@ -2,12 +2,12 @@
 
 from math import exp
 
-# As shares of the measured limit: where the pace lingers, how far under that it starts and how far over it ends.
+# Shares of the measured limit: where the pace lingers, and how far under and over that it starts and ends.
 _PLATEAU, _DIP, _PEAK = 0.985, 0.015, 0.045
 # It is back at the limit after so many seconds or requests, whichever is later. Each probe costs a 429.
 _CYCLE_SECONDS = 2.0
 _CYCLE_REQUESTS = 25
-_LONGEST_CYCLE = 120.0
+_LONGEST_CYCLE = 600.0
 _SLOWEST = 1 / 60
 
 

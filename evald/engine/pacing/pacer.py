@@ -44,8 +44,7 @@ class ModelPacer:
         self._usage = Usage()
         self._hidden = HiddenLimit()
         self._stated = StatedLimits(profile.cap_charged_up_front)
-        first_rate = inf if profile.concurrency else endpoint.rpm and endpoint.rpm / 60
-        self._ramp = Ramp(first_rate, near=profile.self_hosted)
+        self._ramp = Ramp(endpoint)
         self._window: Window | None = None
         if not (endpoint.concurrency or profile.concurrency):
             usual = _FIRST_CONCURRENCY_SELF_HOSTED if profile.self_hosted else _FIRST_CONCURRENCY_HOSTED

@@ -1,5 +1,9 @@
 """How fast to start when no limit is known yet."""
 
+from math import inf
+
+from evald.study.settings import Endpoint
+
 _FIRST_RATE = 20.0
 # The rate grows by a factor e in this many seconds, which leaves a 429 time to come back before many follow.
 _GROWTH_SECONDS_NEAR = 0.15
@@ -12,10 +16,13 @@ CATCH_UP = 0.01
 
 
 class Ramp:
-    def __init__(self, first_rate: float | None, *, near: bool) -> None:
-        self.ready_at = float("-inf")
-        self._first_rate = max(first_rate or 0, _FIRST_RATE)
-        self._growth_seconds = _GROWTH_SECONDS_NEAR if near else _GROWTH_SECONDS_FAR
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.ready_at = -inf
+        profile = endpoint.profile
+        self._first_rate = inf if profile.concurrency else max((endpoint.rpm or 0) / 60, _FIRST_RATE)
+        self._growth_seconds = _GROWTH_SECONDS_NEAR if profile.self_hosted else _GROWTH_SECONDS_FAR
+        if endpoint.concurrency:  # the user expects it to be reached, and it bounds the damage
+            self._growth_seconds /= 1.5
         self._sent = 0
 
     def sent(self, now: float, in_flight: int) -> None:

@@ -54,7 +54,7 @@ class StatedLimits:
         self._last_token_reading: tuple[Ticket, float] | None = None
         self._trusts_credit = True
         self._informed_after = 0  # requests up to this number went before the present limits were known
-        self._latency = 1.0
+        self._latency = 0.0
         self._costs: dict[str, Cost] = {
             "requests": lambda requests, _: requests,
             "tokens": lambda _, tokens: self.token_cost(tokens),
@@ -71,11 +71,11 @@ class StatedLimits:
 
     def sent(self, now: float, reserved: Tokens) -> None:
         for allowance in self.allowances.values():
-            allowance.charge(now, reserved, self._latency)
+            allowance.charge(now, reserved, self._latency or 1)
         self._schedule()
 
     def used(self, ticket: Ticket, tokens: Tokens, seconds: float) -> None:
-        self._latency += 0.1 * (seconds - self._latency)
+        self._latency += 0.1 * (seconds - self._latency) if self._latency else seconds
         for allowance in self.allowances.values():
             allowance.arrears.add(allowance.cost(1, tokens) - allowance.cost(1, ticket.reserved))
 
@@ -85,7 +85,7 @@ class StatedLimits:
             self._look_for_cap(ticket, limits.tokens.remaining)
         for name, cost in self._costs.items():
             quota: Quota | None = getattr(limits, name)
-            if quota is None or not quota.per_second or quota.per_second < 0:
+            if quota is None or not (quota.per_second and 0 < quota.per_second < inf):
                 continue
             spent = cost(latest.number, latest.reserved_so_far)
             allowance = self.allowances.get(name)
@@ -106,7 +106,7 @@ class StatedLimits:
             if allowance.credit <= each:
                 allowance.credit_at = inf
             else:
-                soonest = latest.sent_at + each * self._latency / allowance.credit
+                soonest = latest.sent_at + each * (self._latency or 1) / allowance.credit
                 allowance.credit_at = min(allowance.credit_at, soonest)
         self._schedule()
 

@@ -37,8 +37,8 @@ class Trials:
     def __init__(self) -> None:
         self._held = self._declined = 0
 
-    def open(self, after: int) -> Trial | None:
-        if self._declined < self._held**2 // 2:
+    def open(self, after: int, *, at_once: bool) -> Trial | None:
+        if self._declined < self._held**2 // 2 + (not at_once):
             self._declined += 1
             return None
         self._held, self._declined = self._held + 1, 0
