@@ -20,7 +20,7 @@ _OVERFLOW = re.compile(
     r"|(?:exceed|longer than|greater than|larger than|overflow)[^.]{0,60}"
     r"(?:context(?! (?:deadline|cancel))|n_ctx)"
     r"|context(?:[ _](?:length|size|window|limit))?[ _](?:is |was )?(?:exceeded|overflow)"
-    r"|input token count[^.]{0,40}exceeds"
+    r"|input token count[^.]{0,40}exceeds|trying to keep the first"
     r"|exceeds the maximum number of tokens|reduce the length of the (?:messages|prompt)"
 )
 # These blame the prompt by itself.

@@ -36,7 +36,10 @@ class Answers(BaseHTTPRequestHandler):
 
 class Tunnels(Answers):
     def do_CONNECT(self):
-        self.send_response(200 if "Proxy-Authorization" in self.headers else 407)
+        if "Proxy-Authorization" not in self.headers:
+            self.send_error(407)
+            return
+        self.send_response(200)
         self.end_headers()
         with socket.create_connection(("127.0.0.1", URL(f"//{self.path}").port)) as onward:
             threading.Thread(target=pump, args=(onward, self.connection), daemon=True).start()
@@ -47,6 +50,7 @@ def pump(source, sink):
     with suppress(OSError):
         while data := source.recv(1 << 16):
             sink.sendall(data)
+        sink.shutdown(socket.SHUT_WR)
 
 
 @pytest.fixture
