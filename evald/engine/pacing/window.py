@@ -52,6 +52,8 @@ class Window:
         if queued < _NO_QUEUE and not self._queues:
             return MOST if self._rate_limited else self.size * _GROWTH
         wanted = ceil(in_flight * (1 - queued) * _SLACK)
+        if wait < _HARMLESS_WAIT / 2:  # it may be evald's own event loop, which works better in batches
+            return 2 * self.size
         if wanted > self.size:
             return min(wanted, 2 * self.size)
         if wanted >= 0.7 * self.size or wait < _HARMLESS_WAIT:
