@@ -48,13 +48,15 @@ _DIGITS = pattern(r"[\d.]+|zero|one|ten")
 
 # What may follow a bare number. Any other word is taken for a unit, as in "25 mg" or "3 findings".
 _BARE_END = pattern(
-    r"分|  | *+(?:$|[\n;|)\](\[!'—。、<>±]|/[/>]|[,.:](?!\d)|-(?![\da-z])|[^\x00-\u25ff]"
+    r"分|  | *+(?:$|[\n;|)\](\[!'—。、<>±]|/[/>]|[,.:](?!\d)|-(?![\da-z])|[^\x00-\u25ff]|[a-z]{4,20}+:"
     r"|(?:because|since|as|given|based|due|for|in|on|that|with|but|and|so|which|here|overall"
     r"|considering|i|this"
     r"|the|my|very|high|moderate|low|answer|justification|explanation|reasoning|rationale|porque|car|weil"
     r"|points?|puntos)\b)"
 )
-_SHARE_OF = pattern(r" (?:of\b|ci\b|confidence (?:int|lim|bound)|pain|sensitiv|specific)|[/\d]")
+_SHARE_OF = pattern(
+    r" (?:of\b|ci\b|confidence (?:int|lim|bound)|pain|sensitiv|specific|patients|cases|people)|[/\d]"
+)
 
 
 class Amount(msgspec.Struct, frozen=True, gc=False):

@@ -17,11 +17,14 @@ _FILLER = pattern(
     r"|(?:clearly|therefore|thus|indeed"
     rf"|definitely|actually|i (?:think|believe)|still|then|in fact|now)\b,?"
     rf"|(?:the |la |l'|a |die )?{OPTION_WORD}(?![a-z])"
-    rf"|la (?=[a-z]\b))*+"
+    r"|not \(?[a-z]\)?,? but\b|la (?=[a-z]\b))*+"
 )
-_LETTER = pattern(r"([a-z])(?![a-zà-ÿ]|'[a-z]|\.[a-z]\.|-[a-z]{2}|\+)(\d*+)(?: *+[)\].:,;—'-]*+ *+)")
+_LETTER = pattern(
+    r"([a-z])(?!(?!confidence)[a-zà-ÿ]|'[a-z]|\.[a-z]\.|-[a-z]{2}|\+)(\d*+)(?: *+[)\].:,;—'-]*+ *+)"
+)
 _SECOND_LETTER = pattern(
-    r"[)\] ']*+(?:\(?or (?=possibly|maybe)|(?:,|/|&|\+|\||(?:and|or|y|o|et|ou|und|oder|e)\b(?=[ (]+[a-z]\b)"
+    r"[)\] ']*+(?!, and [^\n]{1,12}? (?:is|would|can)\b)"
+    r"(?:\(?or (?=possibly|maybe)|(?:,|/|&|\+|\||(?:and|or|y|o|et|ou|und|oder|e)\b(?=[ (]+[a-z]\b)"
     r"|和|或|、|possibly"
     r"|maybe) *+)++"
     rf"(?:{OPTION_WORD} )? *+[(']?([a-z])(?![\w-]|'[a-z])"
@@ -38,13 +41,16 @@ _NAME = pattern(
     r"|lymphocytes?|waves?|fib(?:er|re)s?|vitamins?|dimer|peptide|reactive|bands?)\b"
 )
 _LONE_NUMBER = pattern(r"\d[\d./%]*+ *+(?:\n|$)")
-_DECLINED = pattern(r"(?:none|neither|n/a|null|ninguna|aucune|keine|not (?:listed|among))\b")
+_DECLINED = pattern(
+    r"(?:none|neither|n/a|null|ninguna|aucune|keine|not (?:listed|among|enough)|cannot be determined"
+    r"|unable to|insufficient (?:data|information))\b"
+)
 _BOTH = pattern(r"(?:both|either) +(?:options? +)?\(?[a-z]\)? +(?:and|or)\b")
 _CLAUSE_END = pattern(
     r"[,;](?!\d)| - |—|\||\b(?:because|since|rather than|instead of|whereas|while|but|although|which|given"
     r"|confidence)\b"
 )
-_JOINT = pattern(r"\b(?:or|versus|vs)\b")
+_JOINT = pattern(r"\b(?:or|versus|vs|and|plus|with|then|followed by)\b| \+ ")
 _REASONS = pattern(r"\b(?:because|since|as|than|not|while|whereas|which)\b")
 _PLACEHOLDER = pattern(r"[\[(<]?(?:your|insert|single|one of)\b")
 
@@ -74,17 +80,19 @@ def read_letter(text: str, plain: str, at: int, options: Options) -> Choice | No
     letter, after = letter.upper(), match.end()
     if digits:
         return None
-    goes_on = after < len(plain) and plain[after] != "\n"
-    also = goes_on and _ALSO.match(text, after, after + REACH)
-    if also and also[1] != letter:
-        return Choice(None, at, also.end())
-    if goes_on and not options.quoted_end(letter, plain, after):
-        if second := _SECOND_LETTER.match(plain, at + 1, at + REACH):
+    if after < len(plain) and plain[after] != "\n":
+        if options.starts_another(letter, text, at):
+            return None
+        quoted = options.text_after(plain, at)
+        also = _ALSO.match(text, quoted or after, after + REACH)
+        if also and also[1] != letter:
+            return Choice(None, at, also.end())
+        if second := _SECOND_LETTER.match(plain, quoted or at + 1, at + 2 * REACH):
             if _is_format(plain, second):
                 return None
             if second[1] != plain[at] and _is_letter(text, plain, second.start(1), text[at].isupper()):
                 return Choice(None, at, second.end())
-        if not _is_letter(text, plain, at, False):
+        if not (quoted or _is_letter(text, plain, at, False)):
             return None
     if letter == "X" and not (options.texts and "X" in options.letters):
         return None  # "Answer: X" is the format, echoed

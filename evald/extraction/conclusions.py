@@ -6,22 +6,15 @@ from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
 from evald.extraction.plain import REACH, find_all, sentence_end, sentence_start
 from evald.extraction.turns import doubts
-from evald.extraction.verdicts import Rank, Verdict
+from evald.extraction.verdicts import PLEASANTRY, Rank, Verdict
 
 _FULL_STOP = pattern(r"(?:[.!。)\]%\d]|[a-z] {2})\s*+$")
 _CUES = (
-    "most ",
-    "best ",
-    "better ",
-    "recommend",
-    "therefore",
-    "thus",
-    "hence",
-    "diagnosis is",
-    "choose",
-    "go with",
-    "answer",
+    *("most ", "best ", "better ", "recommend", "therefore", "thus", "hence", "diagnosis is", "choose"),
+    *("go with", "answer", "of choice", "next step"),
 )
+_BODY = pattern(PLEASANTRY)
+_PREDICATE = pattern(r".*\b(?:is|are) ")
 _SUBJECT = pattern(r".*?\b(?:is|are|be)\b")
 _BEFORE_REASONS = pattern(r"confiden|\n\s*+\n")
 _BOLD_PREDICATE = pattern(r" (?:is|are|be) (?:the |an? )?\*\*([^*\n]{1,200}+)\*\*(?:[.,\n]|$)")
@@ -80,7 +73,7 @@ def _concluded(text: str, plain: str, start: int, options: Options) -> Choice | 
 
 
 def _said_first(text: str, plain: str, options: Options) -> Choice | None:
-    start = len(plain) - len(plain.lstrip())
+    start = body.end() if (body := _BODY.match(plain)) else 0
     end = sentence_end(plain, start)
     opening = options.opening(plain[start:end])
     if opening and plain[start + opening[1] : end].lstrip()[:1] in ("", ",", "(", "-", "—"):
@@ -96,9 +89,18 @@ def _said_first(text: str, plain: str, options: Options) -> Choice | None:
         return None
     if not is_finished(plain) or len(plain) > 2 * REACH:
         return None
-    choice = _named_between(plain, start, end, options)
+    choice = _named_between(plain, start, end, options) or _shortened_predicate(plain, start, end, options)
     later = options.named_in(plain[end:])
     return choice if choice and later in (None, choice.letter) else None
+
+
+def _shortened_predicate(plain: str, start: int, end: int, options: Options) -> Choice | None:
+    """Read "The carrier is transferrin" as the option "Bound to transferrin"."""
+    subject = _PREDICATE.match(plain, start, end)
+    if not subject or AGAINST.search(subject[0]):
+        return None
+    letter = options.shortened_to(plain[subject.end() : end])
+    return Choice(letter, subject.end(), end, by_letter=False) if letter else None
 
 
 def _emphasised(text: str, plain: str, options: Options) -> list[Choice]:

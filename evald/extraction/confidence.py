@@ -73,6 +73,8 @@ _LIST_ENTRY = pattern(r"\d{1,2}[.)] +\S")
 _NOT_OURS = pattern(
     r"\b(?:(?:patient's|his|her|their|initial|previous|statistical|intervall?[oe] de) *+$"
     r"|(?:would|could|might) (?:raise|increase|lower|reduce|bring)|initially had"
+    r"|(?:not|\w+n't) (?:say|claim|giv(?:e|ing)|assign(?:ing)?)(?: that)? (?:my|a) *+$"
+    r"|to (?:reach|achieve|justify) (?:a|full) *+$"
     r"|example|e\.g)"
 )
 _STUDIES = pattern(
@@ -86,7 +88,10 @@ _A_BOUND = pattern(r"[:a-z] *+> *+$")
 _OF_THE_ANSWER = pattern(r"answer|choice|option|correct|right|decision|response|respuesta")
 _OF_BEING_RIGHT = pattern(r"\w++ (?:of being|(?:that )?(?:i|this|my|it)\b[a-z' ]{0,20}?) (?:correct|right)\b")
 _ABOUT = pattern(r"\b(?:option|choice|answer|in|for|that) +\(?([a-z])\)?(?: +is\b.*)? *+$|^ *+\(([a-z])\)")
-_OUT_OF_TEN = pattern(r"(?<![\w./-])\d[\d. -]{0,8}(?:/|out of) *+10(?!\d)")
+_OUT_OF_TEN = pattern(
+    r"(?<![\w./-])\d[\d. -]{0,8}(?:/|out of) *+10(?!\d)|(?<=with a score of )\d|(?<=with a rating of )\d"
+)
+_SHORT_OF = pattern(r"\b(?:not|than|short of|below|under|above|least)(?: quite)?(?: an?)? *+$")
 # Other things that medicine scores out of ten.
 OTHER_SCORES = pattern(r"pain|sever|apgar|gleason|acuity|vision|\b(?:he|she|patients?) (?:rate|report)")
 _NUMBER_START = pattern(r"(?<![a-z\d.,/-])(?=[\d.]|[a-z]{3})")
@@ -134,7 +139,7 @@ def _after(plain: str, match: re.Match[str], lead: str, bounds: Bounds) -> State
     amount = read_amount(plain, start, bounds, label + lead + topic if "scal" in lead + topic else label)
     if not amount or _CONDITION.match(plain, amount.end, amount.end + REACH):
         return None
-    if gap.endswith(" a: "):
+    if label.endswith((" a: ", "\na: ")):
         return None  # the first of a number per option
     labelled = ":" in gap or bool(below) or "|" in gap or "=" in gap
     if not plain.startswith("confidence", at) and not _is_about_answer(plain, match, lead, amount, labelled):
@@ -149,9 +154,9 @@ def _after(plain: str, match: re.Match[str], lead: str, bounds: Bounds) -> State
         amount = Amount(None, start, amount.end, amount.has_scale)
     about = _ABOUT.search(topic or note) if topic or note else None
     letter = about[about.lastindex or 0].upper() if about else None
-    # "Confidence in the diagnosis: 9" gives way to "Confidence: 7".
-    plainly = labelled and (not topic or letter or _OF_THE_ANSWER.search(topic))
-    return Statement(amount, Standing.LABELLED if plainly else Standing.SAID, letter)
+    # One step up for a label, and one for being neither "in the diagnosis" nor what it "would be".
+    plainly = bool(not topic or letter or _OF_THE_ANSWER.search(topic)) and (labelled or "would" not in gap)
+    return Statement(amount, Standing(labelled + plainly), letter)
 
 
 def _is_list_number(plain: str, keyword: int, at: int) -> bool:
@@ -191,7 +196,9 @@ def _before(plain: str, at: int, lead: str, bounds: Bounds) -> Statement | None:
     for number in _NUMBER_START.finditer(lead, max(len(lead) - 32, 0)):
         amount = read_amount(lead, number.start(), bounds)
         if amount and amount.has_scale and _UP_TO_KEYWORD.fullmatch(lead, amount.end):
-            if _NOT_QUITE.search(lead, 0, amount.start):
+            # "It is hard to be 100% sure" is a disclaimer.
+            in_general = amount.value == 1 and lead.endswith(("to be ", "can be "), 0, amount.start)
+            if in_general or _NOT_QUITE.search(lead, 0, amount.start):
                 return None
             return Statement(amount.moved(at - len(lead)), Standing.SAID)
     return None
@@ -203,6 +210,7 @@ def _further_on(plain: str, match: re.Match[str], bounds: Bounds) -> Statement |
     mark = _OUT_OF_TEN.search(plain, match.end(), end)
     if (
         not mark
+        or _SHORT_OF.search(plain, match.start(), mark.start())
         or OTHER_SCORES.search(plain, match.start(), end)
         or _SUPPOSED.search(plain, match.start(), end)
     ):

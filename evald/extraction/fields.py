@@ -41,6 +41,7 @@ _VALUE = pattern(
     r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'([^'\n]{0,2000}+)'"""
     r"""|(\[[^][{}]{0,300}+\]|\d,\d\d?\b|[^\s"'{,}][^\n,}]{0,300}+)|(\{))"""
 )
+_ESCAPE = pattern(r"\\u([0-9a-fA-F]{4})")
 _OPTIONS_KEY = pattern(r"""(?i:["'](?:options|choices))["']\s*+:\s*+\{\s*+$""")
 _STRUCTURE = pattern(r'"(?:[^"\\\n]|\\.)*+"?|[][{}]')
 _NUMBER_LEAD = pattern(r"[a-z ~≈:,-]*?\(?(?=[\d.])(?<![^ ]-)(?<!^-)|")
@@ -126,14 +127,14 @@ def _choice(text: str, start: int, end: int, options: Options) -> Choice | None:
         return Choice(value, start, end)
     if not value.strip():
         return Choice(None, start, end)
+    value, escapes = _ESCAPE.subn(lambda escape: chr(int(escape[1], 16)), value)
     plain = undress(value)
-    if choice := read_choice(value, plain, 0, options):
-        return Choice(choice.letter, start + choice.start, start + choice.end)
-    if inside := verdicts.find_verdicts(value, plain, options):
-        return Choice(
-            inside[-1].choice.letter, start + inside[-1].choice.start, start + inside[-1].choice.end
-        )
-    return None
+    choice = read_choice(value, plain, 0, options)
+    if not (choice and choice.by_letter) and (inside := verdicts.find_verdicts(value, plain, options)):
+        choice = inside[-1].choice
+    if choice and escapes:
+        return Choice(choice.letter, start, end)
+    return choice and Choice(choice.letter, start + choice.start, start + choice.end)
 
 
 @lru_cache(maxsize=1024)

@@ -18,6 +18,7 @@ _NEXT_NUMBER = pattern(r"[ )\].]*+(?:[,;:|(\[—\n-][\s(\[]*+)?(?=\.?\d)")
 _LAST_NUMBER = pattern(r"(?:[,.:;] ++|\()(?=\d[\d./% ]{0,8}\)? *+$)")
 _LINE_END = pattern(r"[ )\].|]*+(?:\n|$)")
 _PAIR = pattern(r"\n {0,8}+([a-z])[,:] *+(?=\d{1,3}% *+(?:\n|$))")
+_HALF_PAIR = pattern(r"answer and confidence[^\n:]{0,12}+:[^\n]{1,100}, (?=\d{1,3}%)")
 _OPTION_ROW = pattern(r"\n[ |(-]{0,12}+([a-z])[).:] ++([^\n|:]{1,200}+)[|:] *+(?=\d[\d.%]*+[ |]*+(?:\n|$))")
 _OPTION_SHARE = pattern(r"[:=)|(-](?:(?<=\b[a-z].)|(?<=\b[a-z][ )\]'].))[ ':]*+(?=\.?\d)")
 
@@ -25,9 +26,8 @@ _OPTION_SHARE = pattern(r"[:=)|(-](?:(?<=\b[a-z].)|(?<=\b[a-z][ )\]'].))[ ':]*+(
 def trailing_statement(plain: str, verdict: Verdict, options: Options, bounds: Bounds) -> Statement | None:
     """Return the number that closes a verdict's line: "B, 80%", "Answer: B (8/10)"."""
     choice, asked = verdict.choice, "confi" in verdict.label
-    letter, quoted = choice.letter or "?", None
-    for marks in (" )].:", " )].:-"):
-        quoted = quoted or options.quoted_end(letter, plain, skip(plain, choice.end, marks))
+    letter = choice.letter or "?"
+    quoted = options.text_after(plain, choice.start) if choice.by_letter and choice.letter else None
     at = quoted or choice.end
     gap = _NEXT_NUMBER.match(plain, at, at + REACH)
     amount = _closing_amount(plain, gap.end(), bounds, verdict.label) if gap else None
@@ -62,7 +62,9 @@ def _is_quote(plain: str, amount: Amount, letter: str, options: Options) -> bool
 
 
 def lone_amount(plain: str, bounds: Bounds) -> Amount | None:
-    """Return the number that is the whole reply, as when a model is asked for its confidence alone."""
+    """Return the confidence of a reply with no choice: all that it says, or its half of an asked-for pair."""
+    if pair := _HALF_PAIR.search(plain):
+        return _closing_amount(plain, pair.end(), bounds, "")
     amount = read_amount(plain, skip(plain, 0, " \n(["), bounds)
     return amount if amount and not plain[amount.end :].strip(" \n)].") else None
 

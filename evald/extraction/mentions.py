@@ -3,17 +3,18 @@
 from evald.extraction.choices import OPTION_WORD, Choice, clause_end, read_letter
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import REACH, both_ends, sentence_end, sentence_start, skip
+from evald.extraction.plain import REACH, both_ends, sentence_end, sentence_start
 from evald.extraction.verdicts import SHARES_IN_A_ROW, Rank, Verdict, is_other_case
 
 _CAPITAL = pattern(r"[A-Z](?<![A-Za-z0-9/+-].)(?![A-Za-z0-9])|[a-j]\)(?<=[ (]..)")
 _INTRODUCED = pattern(rf"(?:{OPTION_WORD}|\() *+$")
+_IDENTIFIED = pattern(rf"(?:\bis|\() *+{OPTION_WORD}[ (]*+$")
 _BEST = (
     r"(?:best|better(?= choice| option| answer)|correct|right|closest|preferred|most (?:\w++ ){0,1}?"
     r"(?:likely|appropriate|accurate|probable|\w+))"
 )
 _PICKS = (
-    r"(?:\bi(?:'d|'ll|'m| would| will| am)?(?: \w++)?? |\bwe(?:'d| would| should)? |let's |^ *+)"
+    r"(?:\bi(?:'d|'ll|'m| would| will| am)?(?: \w++| have to)?? |\bwe(?:'d| would| should)? |let's |^ *+)"
     r"(?:choose|chose|choosing|select|pick|prefer|recommend|answer|say|favou?r"
     r"|go(?:ing)? (?:with|for)|opt for"
     r"|lean(?:ing)? towards?|(?:switch|chang|stick)\w* (?:to|with))"
@@ -21,14 +22,16 @@ _PICKS = (
 _CHOOSES = pattern(
     rf"(?:{_PICKS}|\b(?:{_BEST}|diagnosis|next step)\b.*?(?:\bis|\bbe|:)"
     rf"|\b(?:choosing|selecting|corresponds? to"
-    r"|matches|points? to|leaves|(?:it|that)(?:'s| is| must be| should be)|therefore|thus|hence|so"
+    r"|(?:aligns?|consistent) with(?= option| choice)|matches|points? to|leaves"
+    r"|(?:it|that)(?:'s| is| must be| should be)|therefore|thus|hence|so"
     r"|mak(?:es|ing)(?= option)|wait|i mean|correction)"
     r"|故选|选择?|我选)"
     rf"[ ,:(\[]*+(?:(?:likely|probably|actually|clearly|the) ++)*+(?:{OPTION_WORD}[ (]*+)*+$"
 )
-CONCLUDES = pattern(rf"{_PICKS}|\b(?:{_BEST}|diagnosis is|therefore|thus|hence|answer)\b")
+CONCLUDES = pattern(rf"{_PICKS}|\b(?:{_BEST}|diagnosis is|therefore|thus|hence|answer|of choice|next step)\b")
 _PRAISED = pattern(
-    rf"(?:[^.\n]{{0,100}}?\b(?:is|as|be|seems|appears|remains) +(?:\w++ )??the +(?:single |only )?{_BEST}"
+    r"(?:(?:[^.\n]{0,100}?\b(?:is|as|be|seems|appears|remains) +(?:\w++ )??the"
+    rf"|[ )]*?(?: the| fits|(?= best)|(?: is| seems)(?= most))) +(?:single |only )?{_BEST}"
     r"(?P<answer> +answer)?|[ )]*+is (?:the|my) (?:final )?(?P<plainly>answer|choice))\b"
 )
 _AFFIRMED = pattern(
@@ -68,13 +71,13 @@ def _weigh(text: str, plain: str, at: int, options: Options) -> Verdict | None:
     if _PART_OF_NAME.search(lead[-20:]) or _SECOND_OF_TWO.search(text, max(at - 20, 0), at):
         return None
     end = sentence_end(plain, choice.end + 1 if plain.startswith(".", choice.end) else choice.end)
-    quoted = options.quoted_end(plain[at].upper(), plain, skip(plain, choice.end, " )].:,(-—"))
+    quoted = options.text_after(plain, at)
     rest = plain[quoted or choice.end : clause_end(plain, quoted or choice.end)]
     if AGAINST.search(lead.rpartition(", ")[2] if not lead.lstrip().startswith("if") else lead):
         return None
     introduced = bool(_INTRODUCED.search(lead[-20:]))
     marked = introduced or bool(quoted) or plain[choice.end : choice.end + 1] in (")", ":")
-    alone = not lead.strip(" ->•([")
+    alone = not lead.strip(" ->•([|")
     praise = _PRAISED.match(plain, choice.end, end)
     if (
         praise
@@ -86,9 +89,9 @@ def _weigh(text: str, plain: str, at: int, options: Options) -> Verdict | None:
         return Verdict(choice, Rank.STATED if praise["answer"] or praise["plainly"] else Rank.CHOSEN)
     if _CHOOSES.search(lead) and not (AGAINST.search(rest) and _OWN_VERB.match(rest)):
         return Verdict(choice, Rank.CHOSEN)
-    if not (marked or alone):
-        return None
     affirmed = _AFFIRMED.match(plain, choice.end, choice.end + REACH)
+    if not (marked or alone or (affirmed and plain.startswith(" is correct", choice.end))):
+        return None
     if affirmed and not _turns_away(text, plain, choice.end, affirmed.end()):
         return Verdict(choice, Rank.AFFIRMED)
     if AGAINST.search(rest) and not alone:
@@ -96,7 +99,10 @@ def _weigh(text: str, plain: str, at: int, options: Options) -> Verdict | None:
     if not alone and CONCLUDES.search(lead) and marked:
         return Verdict(choice, Rank.AFFIRMED)
     line_is_letter = alone and not plain[choice.end : end].strip(" .)]")
-    if line_is_letter or (quoted and not AGAINST.search(rest)) or (marked and alone and not introduced):
+    identified = _IDENTIFIED.search(lead[-30:]) and not rest.strip(" .)]")
+    if line_is_letter or identified:
+        return Verdict(choice, Rank.MENTIONED)
+    if (quoted and not AGAINST.search(rest)) or (marked and alone and not introduced):
         return Verdict(choice if not AGAINST.search(rest) else Choice(None, at, at + 1), Rank.MENTIONED)
     return None
 

@@ -1,14 +1,14 @@
 """A question's options, and which of them a phrase names."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from string import ascii_uppercase
 
 from evald.errors import InputError
 from evald.extraction.amounts import UNITS
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import REACH, undress
+from evald.extraction.plain import REACH, skip, undress
 
 OptionsLike = Sequence[str] | Mapping[str, str] | int | None
 
@@ -16,7 +16,8 @@ OptionsLike = Sequence[str] | Mapping[str, str] | int | None
 _WORD = pattern(r"(?:(?<![\w)])-)?\d+(?:[.,/]\d+)*|[\u3040-\u9fff]|[^\W\d\u3040-\u9fff]+|[+<>≤≥↑↓]")
 _OWN_PREFIX = pattern(r"\(?([A-Za-z])[.):] +")
 _SMALL_WORDS = frozenset(
-    "the an of to in on at for with by and or is are was be it its that this as from de la el".split()  # noqa: SIM905
+    """the an of to in on at for with by and or is are was be has have it its that this as from
+    de la el""".split()  # noqa: SIM905
 )
 # Words that a reply drops from an option without changing which one it means.
 _OPTIONAL_WORDS = frozenset(
@@ -24,7 +25,8 @@ _OPTIONAL_WORDS = frozenset(
     program therapy treatment test infection disease syndrome muscle patient""".split()  # noqa: SIM905
 )
 _NEGATIONS = frozenset(
-    {"no", "none", "not", "never", "cannot", "neither", "nor", "without", "unlikely", "t", "avoid"}
+    """no none not never cannot neither nor without unlikely t avoid except despite already failed
+    stop discontinue withhold""".split()  # noqa: SIM905
 )
 # As options, these are named only where they stand alone.
 _EVERYDAY = frozenset(
@@ -32,6 +34,7 @@ _EVERYDAY = frozenset(
 )
 # Not "one", which is as often a pronoun.
 _DIGITS = {word: str(value) for value, word in enumerate(UNITS.split()) if value != 1}
+_ENDING = pattern(r"(?<=[a-z]{5})(?:ation|at(?:ed?|ing)|ing|ion|ed?|ly)$")
 _ALONE = pattern(r" *+(?:$|[^\w ]|because|since|as\b)")
 _ANOTHER = pattern(r" *+(?:,? *+(?:and|or)\b|[,/&])")
 
@@ -98,6 +101,20 @@ class Options:
         end = at + len(own)
         return end if own and plain.startswith(own, at) and not plain[end : end + 1].isalnum() else None
 
+    def text_after(self, plain: str, at: int) -> int | None:
+        """Return where an option's own text ends, if it follows the letter at `at`: "B) Heparin"."""
+        letter = plain[at].upper()
+        return self.quoted_end(letter, plain, skip(plain, at + 1, " )].:")) or self.quoted_end(
+            letter, plain, skip(plain, at + 1, " )].:,(-—")
+        )
+
+    def starts_another(self, letter: str, text: str, at: int) -> bool:
+        """Tell whether the letter at `at` only begins another option's text, as in "I, II and IV"."""
+        return any(
+            own[:1] == letter != other and len(own) > 3 and text.startswith(own.rstrip(". "), at)
+            for other, own in zip(self.letters, self.texts, strict=False)
+        )
+
     def holds_number(self, letter: str, spelling: str) -> bool:
         """Tell whether the text of `letter` has the number, so that a reply may only be quoting it."""
         index = self.letters.find(letter)
@@ -134,7 +151,8 @@ class Options:
             rest = line.replace(longest, " ")
             named = [letter for letter, own in quoted.items() if own == longest or own in rest]
         else:
-            named = [letter for letter, own in usable.items() if self._rewords(letter, own, present)]
+            stems = set(map(_stem, present))
+            named = [letter for letter, own in usable.items() if self._rewords(letter, own, stems)]
         if len(named) != 1 or (present & _NEGATIONS).difference(usable[named[0]]):
             return None
         return named[0]
@@ -157,18 +175,23 @@ class Options:
         words = words_of(phrase)
         return any(other != letter and words[: len(own)] == own for other, own in self._words.items())
 
-    def _rewords(self, letter: str, own: list[str], present: set[str]) -> bool:
+    def _rewords(self, letter: str, own: list[str], stems: set[str]) -> bool:
         needed = set(own) - _SMALL_WORDS - _OPTIONAL_WORDS
-        missing = needed - present
-        if not any(len(word) > 3 for word in needed) or len(missing) > (len(needed) - 2) // 4 * (
-            len(needed) > 5
-        ):
+        missing = {word for word in needed if _stem(word) not in stems}
+        may_miss = (len(needed) - 2) // 4 if len(needed) > 5 else 0
+        if len(missing) > may_miss or not any(len(word) > 3 for word in needed):
             return False
         if any(word in _NEGATIONS or word[-1].isdigit() for word in missing):
             return False
         # Something that was said must set this option apart from each of the others.
-        said = needed & present
+        said = needed - missing
         return all(said.difference(rival) for other, rival in self._words.items() if other != letter)
+
+
+@lru_cache(maxsize=4096)
+def _stem(word: str) -> str:
+    """Give "intubate" and "intubation" one spelling."""
+    return "intravenou" if word in ("iv", "intravenously") else _ENDING.sub("", word)
 
 
 def _joined(words: list[str]) -> str:

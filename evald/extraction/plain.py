@@ -20,9 +20,11 @@ _WIDE = {
 _LATEX = pattern(r"\\(?:text(?:bf|it|rm|sf|tt)?|math(?:bf|rm|it|sf)|bf|q?quad|left|right|n(?![e])|(?![a-z]))")
 _LATEX_GAP = pattern(r"\\[][(),;! ]")
 _TAG = pattern(r"<(?:(/?)([a-z][a-z ]{0,19})/?|\|[a-z ]{1,20}\|)>")
+# The brackets of a format, kept around the value: "Answer: <B>".
+_FILLED_BLANK = pattern(r"<(?<=: <)([a-z]|\d[\d./%]{0,6}+)>(?= {0,8}+(?:[\n,]|$))")
 _STRUCK_OUT = pattern(r"~~[^~\n]{1,80}+~~")
 # The stop in "B. Heparin" ends no sentence, but the one in "I choose B. If she bleeds" does.
-_OPENS_SENTENCE = pattern(r"\. ++(?:if|however|although|while|but|my|i|the|this)\b")
+_OPENS_SENTENCE = pattern(r"\. ++(?:if|should|after|when|for|however|although|while|but|my|i|the|this)\b")
 _SENTENCE_END = pattern(r"[.!?](?=\s|$)(?<!\b[a-z]\.)(?<!\bvs\.)|[\n。]")
 
 
@@ -44,7 +46,7 @@ def undress(text: str) -> str:
             plain = plain.replace(mark, " ")
     if "\r" in plain or "\t" in plain:
         plain = plain.replace("\r", " ").replace("\t", " ")
-    return _TAG.sub(_untag, plain) if "<" in plain else plain
+    return _TAG.sub(_untag, _FILLED_BLANK.sub(r" \1 ", plain)) if "<" in plain else plain
 
 
 def _blank(match: re.Match[str]) -> str:

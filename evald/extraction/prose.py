@@ -1,5 +1,7 @@
 """Settle which of a free-text reply's verdicts and confidences are its final ones."""
 
+from itertools import takewhile
+
 from evald.extraction import confidence, implied, verdicts
 from evald.extraction.amounts import Amount, Bounds
 from evald.extraction.choices import Choice
@@ -8,8 +10,8 @@ from evald.extraction.confidence import Standing, Statement
 from evald.extraction.mentions import letter_verdicts
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import undress
-from evald.extraction.turns import denies, doubts, own_end
+from evald.extraction.plain import REACH, undress
+from evald.extraction.turns import denies, doubts, is_aside, own_end
 from evald.extraction.verdicts import Rank, Verdict
 
 Reading = tuple[Choice | None, Amount | None]
@@ -19,7 +21,7 @@ _MAY_GO_ON = pattern(
     r"(?<=\d)[.,]?[ /(~-]*+(?:o|ou|out|out o|out of|t|to|or)? *+|(?<=[a-z]),? ?(?:or?|an?d?)? ?"
 )
 _MUSING = pattern(r"[.\n] *+(?:but|or|now|so,? (?:i|we))\b|\?")
-_RIVAL = pattern(r"(?:alternative|runner.up|second|next.best)[a-z -]{0,16}+: *+\(?[a-z]\b")
+_RIVAL = pattern(r"(?:alternative|runner.up|second|next.best)[a-z -]{0,16}?(?::| is| be) *+\(?[a-z]\b")
 _OPTION_LINE = pattern(r"(?m)^[ (>•-]*+(?:option +\(?)?([a-z]) *+[).:]")
 
 
@@ -37,16 +39,16 @@ def read_prose(text: str, options: Options, bounds: Bounds, cut_off: bool) -> Re
     doubted = since > 0 and doubts(plain, since, len(plain))
     if not since or doubted or plain.find("answer", since) >= 0:
         found = _with_mentions(text, plain, found, since, options)
-    final = _final_verdict(plain, found)
+    final = _final_verdict(plain, found, options)
     if final and (doubted or not since) and doubts(plain, final.choice.end, len(plain)):
         if turned := second_thought(text, plain, final.choice.end, options):
             found, final = [*found, turned], turned
         elif denies(text, final.choice) or _is_still_thinking(plain, final):
             return None, None
     if final is None and options.texts and all(verdict.rank <= Rank.SUPPOSED for verdict in found):
-        unrated = _without(plain, _statements(plain, None, options, bounds))
+        unrated = _without(plain, _statements(plain, [], options, bounds))
         final = text_verdict(text, unrated, options, brief=not found)
-    stated = _statements(plain, final, options, bounds)
+    stated = _statements(plain, _agreeing(found, final), options, bounds)
     if not stated or stated[-1].standing == Standing.IMPLIED:
         shares = implied.option_shares(plain, options, bounds)
         if shares and (not final or any(final.choice.start == one.start for one, _ in shares.values())):
@@ -84,12 +86,14 @@ def _with_mentions(
     return sorted(found + more, key=verdicts.position)
 
 
-def _final_verdict(plain: str, found: list[Verdict]) -> Verdict | None:
+def _final_verdict(plain: str, found: list[Verdict], options: Options) -> Verdict | None:
     if not found:
         return None
     final, doubted = found[0], False
     for index in range(1, len(found)):
         verdict = found[index]
+        if _is_passing_remark(plain, verdict, final, options):
+            continue
         if verdict.rank < final.rank:
             doubted = doubted or doubts(plain, found[index - 1].choice.end, verdict.choice.start)
             # "The answer is not listed, but the closest is C."
@@ -101,6 +105,18 @@ def _final_verdict(plain: str, found: list[Verdict]) -> Verdict | None:
             verdict = Verdict(verdict.choice, max(verdict.rank, Rank.CHOSEN))
         final, doubted = verdict, False
     return final if final.rank >= Rank.CHOSEN or _is_enough(plain, found, final) else None
+
+
+def _is_passing_remark(plain: str, verdict: Verdict, final: Verdict, options: Options) -> bool:
+    """Tell a remark on another option, made after the choice, from a change of mind."""
+    return (
+        final.rank >= Rank.CHOSEN
+        and final.choice.letter not in (None, verdict.choice.letter)
+        and not (verdict.headed or ":" in verdict.label)
+        and is_aside(plain, verdict.choice, options)
+        and not is_aside(plain, final.choice, options)
+        and not doubts(plain, max(final.choice.end, verdict.choice.start - REACH), verdict.choice.start)
+    )
 
 
 def _is_enough(plain: str, found: list[Verdict], final: Verdict) -> bool:
@@ -116,11 +132,22 @@ def _is_enough(plain: str, found: list[Verdict], final: Verdict) -> bool:
     )
 
 
-def _statements(plain: str, final: Verdict | None, options: Options, bounds: Bounds) -> list[Statement]:
+def _agreeing(found: list[Verdict], final: Verdict | None) -> list[Verdict]:
+    """Return the final verdict, then the labelled ones before it that it only repeats."""
+    if not final or len(found) < 2:
+        return [final] if final else []
+    earlier = [one for one in found if one.headed and one.choice.start < final.choice.start]
+    return [final, *takewhile(lambda one: one.choice.letter == final.choice.letter, reversed(earlier))]
+
+
+def _statements(plain: str, chosen: list[Verdict], options: Options, bounds: Bounds) -> list[Statement]:
     stated = confidence.keyword_statements(plain, bounds, confidence.ENGLISH)
+    if len(stated) > 1 and _is_torn_repeat(plain, stated[-2].amount, stated[-1].amount):
+        stated.pop()
     trailing = None
-    if final and (not stated or "confi" in final.label):
-        trailing = implied.trailing_statement(plain, final, options, bounds)
+    for verdict in chosen:
+        if not trailing and (not stated or "confi" in verdict.label):
+            trailing = implied.trailing_statement(plain, verdict, options, bounds)
     if trailing and trailing.standing == Standing.LABELLED:
         return sorted([*stated, trailing], key=lambda statement: statement.amount.start)
     return (
@@ -128,6 +155,11 @@ def _statements(plain: str, final: Verdict | None, options: Options, bounds: Bou
         or confidence.keyword_statements(plain, bounds, confidence.OTHERS)
         or ([trailing] if trailing else implied.rating_statements(plain, bounds))
     )
+
+
+def _is_torn_repeat(plain: str, before: Amount, last: Amount) -> bool:
+    """Tell whether a looping model was stopped inside its number: "96%", "96%", "9"."""
+    return last.end == len(plain) and plain.startswith(plain[last.start :], before.start, before.end - 1)
 
 
 def _final_amount(
@@ -180,7 +212,7 @@ def _read_cut_off(plain: str, found: list[Verdict], options: Options, bounds: Bo
         *found, torn = found
         if found and found[-1].choice.letter != torn.choice.letter:
             return None, None
-    final = _final_verdict(plain, found)
+    final = _final_verdict(plain, found, options)
     if not final or doubts(plain, final.choice.end, len(plain)):
         return None, None
     headed = [one for one in found if one.headed and one.choice.letter == final.choice.letter]
@@ -188,6 +220,6 @@ def _read_cut_off(plain: str, found: list[Verdict], options: Options, bounds: Bo
         return None, None
     if final.rank == Rank.OPENING and final.choice.letter == "A" and "confiden" not in plain:
         return None, None  # as likely the first entry of a walk through the options
-    stated = _statements(plain, final, options, bounds)
+    stated = _statements(plain, _agreeing(found, final), options, bounds)
     whole = [one for one in stated if not _MAY_GO_ON.fullmatch(plain, one.amount.end)]
     return final.choice, _final_amount(plain, whole, final, found)

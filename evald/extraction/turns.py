@@ -3,14 +3,17 @@
 from evald.extraction.choices import Choice
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import REACH, undress
+from evald.extraction.plain import REACH, sentence_end, sentence_start, undress
 
 _RUN_ON = pattern(
     r"\n[ *#>]{0,12}+(?i:(?:(?:next|new|another) )?(?:question|q|pregunta|frage|problem"
     r"|问题) ?\d{0,3}[ *]{0,3}[:：]"
-    r"|(?:question|q) ?\d{1,3}\b|(?:user|human|instruction)[ *]{0,3}[:\n]|the following are multiple"
+    r"|(?:question|q) ?\d{1,3}\b|(?:user|human|instruction|question)[ *]{0,3}[:\n]"
+    r"|the following are multiple|which of the following"
+    r"|example (?:format|response|answer|output|reply)[ *]{0,3}:"
     r"|the answers are|(?:here is|here's|now for) (?:another|the next) question)"
     r"|\n\n\d{1,3}[.)] [^\n?]{5,300}+\?\s{1,8}+Answer:"
+    r"|\n[^\n?]{5,900}+\?\s{1,8}+(?:Options|Choices)(?: are)?:"
     r"|\n\(?A[.)] (?P<listed>[^\n]{1,300}+)\n\(?B[.)] [^\n]{1,300}+\n\(?C[.)] "
 )
 _END_OF_TURN = pattern(r"<(?:\|(?:im_end|im_start|eot_id|endoftext|user)\||end_of_turn|/s)>")
@@ -20,17 +23,7 @@ _DENIAL = pattern(
     r"\b(?:[Ii]t|answer)(?:'s not| is not| isn't| can't be) \(?([A-Z])\b|\b([A-Z])\)? is (?:wrong|incorrect)"
 )
 _DOUBT_WORDS = (
-    *(
-        "wait",
-        "hmm",
-        "actually",
-        "second thought",
-        "reconsider",
-        "rethink",
-        "correction",
-        "let",
-        "hold on",
-    ),
+    *("wait", "hmm", "actually", "second thought", "reconsider", "rethink", "correction", "let", "hold on"),
     *("reflection", "revis", "chang", "mistake", "alternatively", "maybe", "sorry", "re-", "i mean"),
 )
 _DOUBT = pattern(
@@ -43,6 +36,28 @@ _DOUBT = pattern(
     r"|(?:chang|revis)\w* (?:my|the) (?:answer|mind|choice)"
     r"|(?:my|made a) mistake"
 )
+
+_THIS_CASE = (
+    r" (?:th(?:is|ese|at (?:case|reason))|our|my|me|all|conclusion|summary|short|fact|light|view|terms|we|i"
+    r"|the (?:end|question|patient|case|scenario|context|given|above|options?|choices)"
+    r"|(?:further|careful|closer)|[a-z]+ing|review|analysis|consideration)\b"
+)
+_ASIDE = pattern(
+    r"(?:^[ >•-]*+(?:in|for|when|under|after|before|once|should)"
+    r"|\b(?:best|correct|right|preferred|most \w++)(?: \w++){0,2}? (?:for|in|when|after|if))"
+    rf"\b(?!{_THIS_CASE})"
+    r"|\b(?:least|worst|competing|only (?:if|in|for|when|after)|reserved|deferred|unnecessary|distractors?)\b"
+    r"|\bmost (?!likely|appropriate|accurate|probable|suitable|reasonable|plausible|correct|fitting|relevant"
+    r"|consistent|logical|closely)"
+)
+
+
+def is_aside(plain: str, choice: Choice, options: Options) -> bool:
+    """Tell whether a choice's sentence is about another case or quality: "For a relapse, C is best"."""
+    quoted = options.text_after(plain, choice.start)
+    start, rest = sentence_start(plain, choice.start), quoted or choice.end
+    end = rest if plain.startswith(".", rest) else sentence_end(plain, rest)
+    return bool(_ASIDE.search(plain[start : choice.end] + plain[rest:end]))
 
 
 def own_end(text: str, since: int, options: Options) -> int:

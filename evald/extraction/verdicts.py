@@ -9,7 +9,7 @@ from evald.extraction.choices import OPTION_WORD, Choice, read_choice, read_lett
 from evald.extraction.languages import ANSWER_WORDS
 from evald.extraction.options import Options
 from evald.extraction.patterns import pattern
-from evald.extraction.plain import REACH, cell_below, find_all, sentence_end, sentence_start
+from evald.extraction.plain import REACH, both_ends, cell_below, find_all, sentence_end, sentence_start
 
 
 class Rank(IntEnum):
@@ -57,7 +57,7 @@ _LABEL = pattern(
     rf"boxed|(?:{'|'.join((ENGLISH[0], *OTHERS, *LOOSE, *_HEADINGS))})(?:s|\(s\))?"
     r"(?:,? *+(?:(?:choice|option|letter|selected|chosen|here|final[e]?|correc?t[ae]|corretta|elegida"
     r"|therefore|then"
-    r"|(?:más|mais) \w++|(?:to|for) (?:this|the|your) (?:\w++ )?(?:question|case|problem)"
+    r"|(?:más|mais) \w++|(?:to|for) (?:this|the|your) (?:\w++ )?(?:question|case|problem|patient)"
     r"|in this (?:case|scenario)"
     r"|(?:and|&|with|,|/|y) *+(?:confi\w++|justification|explanation|rationale)(?: level| score)?)\b"
     r"|\([^()\n]{1,40}\)))*+"
@@ -70,7 +70,9 @@ _LABEL = pattern(
 _DISOWNED = pattern(
     r"(?:\b(?:incorrect|wrong|tempting|other|another|alternative|second|second.best|next.best"
     r"|runner.up|previous"
-    r"|initial|original|first|possible|sample|example|each|eliminated?|if the|whether the)(?: correct)? *+$"
+    r"|initial|original|first|possible|sample|example|each|eliminated?|if the|whether the|distractor"
+    r"|the remaining|(?:reason\w*|rationale|justification) (?:for|behind)(?: my| the| this)?)"
+    r"(?: correct)? *+$"
     r"|\b(?:not|n't|never) (?:think|believe|mean|say|sure)\b[^,;:]*$|\b(?:e\.g\.|for example|format:?)\W*+$"
     r"|\b(?:initially|at first|tempt\w++ to|(?:might|may|could) (?:think|say|assume|argue))\b"
     r"(?:(?!\bbut\b)[^;:])*$)"
@@ -84,14 +86,19 @@ _DECISIVE = pattern(
     r"\b(?:best|correct|right|final|my|selected|chosen|preferred|most \w+|la|a|mejor)(?: \w+)?$"
 )
 _PLAIN_LEADS = frozenset({"", "final", "the", "the final", "correct", "the correct", "the best", "my"})
+# A first line that says nothing: "Sure, I can help."
+PLEASANTRY = r"\s*+(?:(?:sure|certainly|of course)\b(?:(?!option|answer is)[^\n]){0,80}[.!] *+\n\s*+)?"
 DENIED = pattern(
     r"[ )\].:,—-]*+(?:(?:is|are|would be|seems) (?:also |therefore )?(?:incorrect|wrong|not\b|false|unlikely"
     r"|less\b)|isn't|\?)"
 )
-_OPENING = pattern(rf"[\s(\[>'-]*+(?:{OPTION_WORD} *+\(?)?")
+_OPENING = pattern(rf"{PLEASANTRY}(?:a: +(?=let))?[\s(\[>'-]*+(?:{OPTION_WORD} *+\(?)?")
 _SET_APART = pattern(r"[a-z](?: *+(?:[)\].:,;(—\n]|- |$)|  | \d[\d./%]*+ *+(?:\n|$))")
 _NEXT_ENTRY = pattern(rf"\n[ (\[>•-]*+(?:\d\. *+)?(?:{OPTION_WORD} *+\(?)?([a-z]) *+[)\].:]")
 SHARES_IN_A_ROW = pattern(r"[ :=)]++\d[\d.]*+%?[,; ]++\(?[a-z] *+[:=)] *+\d")
+# Where answer and confidence are asked for as a pair: "80%, B", and "C, 20%. No, B, 80%".
+_NUMBER_FIRST = pattern(r" {0,8}+\d{1,3}%?, {0,8}+(?=[a-z]\b)")
+_CORRECTED_PAIR = pattern(r"(?:\bno,|->|→|\bis|\bbecomes|\binstead,?)\s{1,8}+(?=[a-z], \d{1,3}%)")
 _EXPLANATION = pattern(
     r"confiden|explanation|justification|rationale|reasoning|why\b|other (?:option|choice)"
 )
@@ -107,6 +114,10 @@ def find_verdicts(text: str, plain: str, options: Options) -> list[Verdict]:
     found = _labelled(text, plain, options, ENGLISH)
     if not found or found[-1].rank < Rank.STATED:
         found = sorted(found + _labelled(text, plain, options, OTHERS + LOOSE + _HEADINGS), key=position)
+    if found and "confi" in (last := found[-1]).label:
+        for pair in both_ends(list(_CORRECTED_PAIR.finditer(plain, last.choice.end))):
+            if choice := read_letter(text, plain, pair.end(), options):
+                found.append(Verdict(choice, Rank.STATED, last.label, headed=True))
     opening = _opening(text, plain, options)
     return [opening, *found] if opening else found
 
@@ -136,6 +147,8 @@ def _verdict(text: str, plain: str, label: re.Match[str], options: Options) -> V
     if not in_english and (plain[at - 1 : at].isascii() and plain[at - 1 : at].isalpha()):
         return None  # "adoption"
     choice = read_choice(text, plain, label.end(), options)
+    if not choice and "confi" in lead + label[0] and (number := _NUMBER_FIRST.match(plain, label.end())):
+        choice = read_letter(text, plain, number.end(), options)
     if mark == "|" and (below := cell_below(plain, at)) is not None:
         choice = read_choice(text, plain, below, options) or choice
     if not choice or DENIED.match(plain, choice.end, choice.end + REACH):

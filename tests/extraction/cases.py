@@ -370,7 +370,17 @@ CONFIDENCES = [
     ("A confidence of 10 means certainty.", None),
 ]
 
+COLITIS = [
+    "Repeat colonoscopy in 3 years",
+    "Oral vancomycin",
+    "Fecal microbiota transplantation",
+    "Intravenous metronidazole",
+    "Subtotal colectomy",
+]
+
 # More of them, with their own `options` and `scale`. Where `may_miss` is set, reading nothing is allowed.
 WRITTEN = [
-    json.loads(line) for line in Path(__file__).with_name("written.jsonl").read_text("utf-8").splitlines()
+    {"options": options, **json.loads(line)}
+    for name, options in (("written.jsonl", DRUGS), ("colitis.jsonl", COLITIS))
+    for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()
 ]

@@ -41,7 +41,7 @@ def test_confidence_reads_the_same_before_and_after_the_answer(text, confidence)
 
 @pytest.mark.parametrize("case", cases.WRITTEN, ids=lambda case: case["text"][-60:])
 def test_written_reply(case):
-    answer, confidence = read(case["text"], case.get("options", DRUGS), case.get("scale", "0-10"))
+    answer, confidence = read(case["text"], case["options"], case.get("scale", "0-10"))
     missing = [None] if case.get("may_miss") else []
     assert answer in [case["answer"], *missing]
     assert confidence in [case["confidence"], *missing]
@@ -78,6 +78,21 @@ def test_bare_number_is_on_the_scale_asked_for(stated, on_0_10, on_1_10, on_0_10
 )
 def test_option_texts_in_any_container(options):
     assert read("Answer: warfarin", options) == ("C", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "answer"),
+    [
+        ("Answer: B cells and T cells", ["B cells and T cells", "Platelets"], "A"),
+        ("Answer: A 'wet' prep", ["Culture", "A 'wet' prep"], "B"),
+        ("Answer: I, II and IV", [*"12345678", "III alone", "I, II and IV"], "J"),
+        (json.dumps({"answer": "β-blocker"}), ["δ-agonist", "β-blocker"], "B"),
+        ("Answer: intubation and sedation", ["Intubate and sedate", "Observe"], "A"),
+        ("The vessel at risk is the ophthalmic.", ["Facial vein", "Superior ophthalmic vein"], "B"),
+    ],
+)
+def test_option_named_by_its_text(text, options, answer):
+    assert read(text, options) == (answer, None)
 
 
 def test_count_of_options_bounds_the_letter():
