@@ -9,6 +9,9 @@ from evald.version import __version__
 if TYPE_CHECKING:
     from evald.api import arun, load, reextract, run
     from evald.extraction import extract
+    from evald.remedy.calibration import calibrate
+    from evald.remedy.calibrator import load_calibrator
+    from evald.remedy.gating import gate
     from evald.report.api import compare, summarize
     from evald.stats import score
     from evald.store.pasting import import_replies
@@ -21,10 +24,13 @@ __all__ = [
     "StorageError",
     "__version__",
     "arun",
+    "calibrate",
     "compare",
     "extract",
+    "gate",
     "import_replies",
     "load",
+    "load_calibrator",
     "reextract",
     "run",
     "score",
@@ -34,10 +40,13 @@ __all__ = [
 # Loaded on first use, so that no command pays for aiohttp, polars or numba unless it needs them.
 _HOMES = {
     "arun": "evald.api",
+    "calibrate": "evald.remedy.calibration",
     "compare": "evald.report.api",
     "extract": "evald.extraction",
+    "gate": "evald.remedy.gating",
     "import_replies": "evald.store.pasting",
     "load": "evald.api",
+    "load_calibrator": "evald.remedy.calibrator",
     "reextract": "evald.api",
     "run": "evald.api",
     "score": "evald.stats",

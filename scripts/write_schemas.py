@@ -4,6 +4,9 @@ from pathlib import Path
 
 import msgspec
 
+from evald.remedy.calibration_results import Calibration
+from evald.remedy.calibrator import Calibrator
+from evald.remedy.gate_results import GateResult
 from evald.report.comparison import Comparison
 from evald.report.model import Report
 from evald.service.handlers.system import document
@@ -14,7 +17,10 @@ from evald.study.file import StudyFile
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
 SUBJECTS = {
+    "calibration": ("The output of evald calibrate --json", Calibration),
+    "calibrator": ("The file that evald calibrate --out saves", Calibrator),
     "comparison": ("The output of evald compare --json", Comparison),
+    "gate": ("The output of evald gate --json", GateResult),
     "journal": ("A line of replies.jsonl", JournalLine),
     "manifest": ("manifest.json", Manifest),
     "questions": ("A line of questions.ndjson", StoredQuestion),

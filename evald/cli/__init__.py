@@ -25,6 +25,8 @@ COMMANDS = (
     "audit",
     "report",
     "compare",
+    "calibrate",
+    "gate",
     "export",
     "providers",
     "serve",
