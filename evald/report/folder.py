@@ -28,7 +28,7 @@ def write_report(
 ) -> Path:
     """Write the folder `out`, in place of any earlier report there, and return the path of its page.
 
-    `runs` are the run folders among the inputs. Their questions and replies are read only with `include_text`.
+    `runs` are the input run folders. Their questions and replies are shown only with `include_text`.
     """
     out = Path(out)
     subject = Subject.of(report, table, runs, include_text)

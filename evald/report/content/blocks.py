@@ -1,11 +1,12 @@
 """What a section is made of. All text here is plain: each format escapes it in its own way."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from evald.report.content.tables import Table
+
 if TYPE_CHECKING:
-    from evald.report.content.tables import Table
     from evald.report.figures.canvas import Canvas
 
 
@@ -41,9 +42,12 @@ class Quotation:
     folded: bool = False
 
 
+Block = Figure | Table | LeftOut | Prose | Quotation
+
+
 @dataclass(frozen=True)
 class Section:
     anchor: str
     title: str
-    blocks: Sequence["Figure | Table | LeftOut | Prose | Quotation"] = field(default_factory=list)
+    blocks: Sequence[Block] = ()
     file: str = ""  # if named, its text is also written as Markdown

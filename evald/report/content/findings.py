@@ -49,14 +49,24 @@ def findings(subject: Subject) -> list[Finding]:
     return [finding for finding in (*found, _missing(subject)) if finding]
 
 
+def how_to_read(subject: Subject) -> str:
+    shown, models = len(subject.shown), len(subject.models)
+    if models == 1 or not shown:
+        return ""
+    which = f"These findings cover the {counted(shown, 'model')} scored and not excluded. " * (shown < models)
+    return f"{which}“Clearly” means by a model's 95% intervals, not adjusted for the number of models."
+
+
 def _known(values: Iterable[float | None]) -> list[float]:
     return [value for value in values if value is not None]
 
 
 def _some(count: int, total: int) -> str:
     if count == total:
-        return {1: "the one model", 2: "both models"}.get(total, f"all {total:,} models")
-    return f"{count:,} of the {total:,} models" if count else f"none of the {total:,} models"
+        return "both models" if total == 2 else f"all {total:,} models"
+    if count:
+        return f"{count:,} of the {total:,} models"
+    return "neither model" if total == 2 else f"none of the {total:,} models"
 
 
 def _unfinished(subject: Subject) -> Finding | None:
@@ -136,7 +146,7 @@ def _separation(shown: list[ModelResult]) -> Finding:
         else:
             claim = "Its confidence did not clearly tell right answers from wrong ones."
         return Finding(claim, f"The AUROC was {with_interval(rated[0], decimal)}; 0.5 is chance.")
-    claim = f"Confidence clearly told right answers from wrong ones in {_some(above, len(shown))}."
+    claim = f"Confidence told right from wrong clearly better than chance in {_some(above, len(shown))}."
     evidence = (
         f"The AUROC was {extent(values, decimal)}, where 0.5 is chance; "
         f"{whole(useful) if useful else 'none'} reached {USEFUL_AUROC}."
@@ -151,13 +161,14 @@ def _skill(shown: list[ModelResult]) -> Finding | None:
     better = sum(skill.low is not None and skill.low > 0 for skill in skills)
     worse = sum(skill.high is not None and skill.high < 0 for skill in skills)
     if len(shown) == 1:
-        verdict = "better than" if better else "worse than" if worse else "not clearly different from"
+        verdict = "better" if better else "worse" if worse else "neither clearly better nor clearly worse"
         evidence = (
             f"Its Brier score was {with_interval(shown[0].brier, decimal)}, against "
             f"{decimal(shown[0].brier_parts.uncertainty.value or 0)} for that constant. Lower is better."
         )
-        return Finding(f"Its confidence scored {verdict} always stating its own accuracy.", evidence)
-    claim = f"{_some(better, len(shown)).capitalize()} clearly beat always stating their own accuracy."
+        return Finding(f"Its confidence scored {verdict} than always stating its own accuracy.", evidence)
+    who, whose = _some(better, len(shown)).capitalize(), "their" if better > 1 else "its"
+    claim = f"{who} clearly beat always stating {whose} own accuracy."
     evidence = (
         f"By the Brier score, {whole(worse) if worse else 'none'} did clearly worse than that constant."
     )
@@ -180,8 +191,10 @@ def _best(subject: Subject) -> Finding | None:
             beaten = others + 1 - rank.worst_rank
             if others == 1:
                 evidence += f", {'' if beaten else 'which is not '}significantly better than {name(shown[1])}"
+            elif not beaten:
+                evidence += f", which is not significantly better than any of the {others:,} others"
             else:
-                count = "all" if beaten == others else f"{whole(beaten) if beaten else 'none'} of"
+                count = "all" if beaten == others else f"{beaten:,} of"
                 evidence += f", significantly better than {count} the {others:,} others"
     return Finding(f"{claim}.", f"{evidence}.")
 

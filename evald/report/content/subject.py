@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from evald.report.content import wording
 from evald.report.content.tables import Column, texts
 from evald.report.model import ModelResult, Report
+from evald.store.audits import AuditCounts, audit_counts
 from evald.store.manifest import Manifest, read_manifest
 from evald.text import printable
 
@@ -59,6 +61,15 @@ class Subject:
     @property
     def excluded(self) -> list[ModelResult]:
         return [model for model in self.models if model.excluded]
+
+    @cached_property
+    def audits(self) -> list[tuple[ModelResult, AuditCounts]]:
+        return [
+            (run.models[label], counts)
+            for run in self.runs
+            for label, counts in audit_counts(run.folder).items()
+            if label in run.models and counts.checked
+        ]
 
     @property
     def why_none_shown(self) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from matplotlib.ticker import MaxNLocator
 
@@ -32,12 +33,12 @@ class Axis:
 
     def fitting(self, length: float, size: Callable[[str], float]) -> Sequence[tuple[float, str]]:
         """Every tick, or every second or third and so on, where their labels need the room."""
-        gaps = len(self.ticks) - 1
         need = max(size(text) for _, text in self.ticks) + 5
-        for step in range(1, gaps):
-            if gaps % step == 0 and self.place(self.ticks[step][0], 0, length) - length * self.inset >= need:
+        for step in range(1, len(self.ticks)):
+            places = [self.place(value, 0, length) for value, _ in self.ticks[::step]]
+            if all(after - before >= need for before, after in pairwise(places)):
                 return self.ticks[::step]
-        return self.ticks[:: max(gaps, 1)]
+        return self.ticks[:1]
 
 
 def shares(label: str, inset: float = 0.04) -> Axis:
@@ -50,7 +51,8 @@ def around(label: str, values: Iterable[float | None], *, percent: bool = False,
     low, high = min(known), max(known)
     if high - low < 0.04:
         low, high = max(low - 0.02, 0), min(high + 0.02, 1)
-    step = float(MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)[:2] @ [-1, 1])  # type: ignore[call-overload]
+    rounded = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
+    step = float(rounded[1] - rounded[0])
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     if last - first in (5, 7):  # so that every second label can go
         first, last = (first, last + 1) if (last + 1) * step < 1 + 1e-9 else (max(first - 1, 0), last)

@@ -56,6 +56,11 @@ class Canvas:
         self._areas: dict[Fill, list[Path]] = defaultdict(list)
         self._marks: dict[Mark, list[Point]] = defaultdict(list)
 
+    def shrink(self, width: float) -> None:
+        """Before anything is drawn, for a figure that has no use for the whole width."""
+        self.width = min(self.width, width)
+        self.right = self.width - MARGIN
+
     def line(self, points: Iterable[Point], pen: Pen) -> None:
         self._lines[pen] += [*points, (math.nan, math.nan)]
 

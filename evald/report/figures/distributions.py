@@ -46,7 +46,7 @@ def stated(canvas: Canvas, models: Sequence[ModelResult]) -> None:
 
 def by_outcome(canvas: Canvas, models: Sequence[ModelResult]) -> None:
     right, wrong = Fill(RIGHT), Fill(WRONG)
-    legend(canvas, [(right, "Right answers (up)"), (wrong, "Wrong answers (down)")])
+    keys = [(right, "Right answers (up)"), (wrong, "Wrong answers (down)")]
     mirrored = Axis(
         "Share of the right or wrong answers (%)",
         -1,
@@ -55,7 +55,7 @@ def by_outcome(canvas: Canvas, models: Sequence[ModelResult]) -> None:
         0.02,
     )
     titles = [(name(model), _means(model) if len(models) <= 16 else "") for model in models]
-    for panel, model in zip(grid(canvas, titles, _AXIS, mirrored), models, strict=True):
+    for panel, model in zip(grid(canvas, titles, _AXIS, mirrored, keys), models, strict=True):
         half, thinnest = _half_width(model, 0.04), 2 * _THINNEST / (panel.bottom - panel.top)
         for sign, fill, counts in (
             (1, right, [level.right for level in model.distribution]),
@@ -74,4 +74,4 @@ def by_outcome(canvas: Canvas, models: Sequence[ModelResult]) -> None:
 
 def _means(model: ModelResult) -> str:
     means = (("right", model.confidence_right.value), ("wrong", model.confidence_wrong.value))
-    return "Mean " + ", ".join(f"{percent(mean)} {word}" for word, mean in means if mean is not None)
+    return "Mean " + ", ".join(f"{percent(mean)} if {word}" for word, mean in means if mean is not None)

@@ -27,7 +27,8 @@ DPI = 300
 _SETTINGS_LOCK = threading.Lock()
 _GROUP_ID = re.compile(r'<g id="[^"]*"')
 _FONT_FAMILY = re.compile(r'(<text [^>]*?)font-family: [^;"]*;? ?')
-_FINE_DIGITS = re.compile(r"(?<=\.\d\d)\d+(?=[^<>]*>)")
+_TAG = re.compile(r"<[^<>]*>")
+_FINE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Drawings:
 
 @contextmanager
 def own_settings() -> Iterator[None]:
-    """Whatever style the user's notebook or matplotlibrc has set. All drawing and measuring happens in here."""
+    """All drawing and measuring happens in here, whatever style a notebook or matplotlibrc has set."""
     with _SETTINGS_LOCK, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update({"font.sans-serif": fonts.SANS_SERIF, "svg.fonttype": "none"})
@@ -64,8 +65,8 @@ def write_figures(figures: Sequence[Figure], folder: Path) -> Drawings:
             drawings.undrawable |= fonts.undrawable(texts)
             svg = _svg(sheet, figure.file)
             path.with_suffix(".svg").write_bytes(svg.encode())
-            drawings.wide[figure.file] = _inline(svg)
-            drawings.narrow[figure.file] = _inline(_svg(narrow.figure(), f"{figure.file} narrow"))
+            drawings.wide[figure.file] = _inline(svg, wide.width / PAGE_WIDTH)
+            drawings.narrow[figure.file] = _inline(_svg(narrow.figure(), f"{figure.file} narrow"), 1)
             matplotlib.rcParams["pdf.fonttype"] = 42 if fonts.embeds_as_truetype(texts) else 3
             sheet.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
             image = pixels(sheet, DPI)
@@ -96,9 +97,10 @@ def _svg(sheet: Sheet, salt: str) -> str:
     return text.getvalue()
 
 
-def _inline(svg: str) -> str:
+def _inline(svg: str, share_of_width: float) -> str:
     """Without what would repeat or leak on a page: group ids, font lists and the style sheet."""
     body = svg[svg.index("</defs>") + len("</defs>") :]
     view = re.findall(r'viewBox="[^"]*"', svg)[0]
-    body = _FINE_DIGITS.sub("", _FONT_FAMILY.sub(r"\1", _GROUP_ID.sub("<g", body)))
-    return f"<svg {view}>" + re.sub(r"\s*\n\s*", " ", body)
+    body = _FONT_FAMILY.sub(r"\1", _GROUP_ID.sub("<g", body))
+    body = _TAG.sub(lambda tag: _FINE_DIGITS.sub("", tag[0]), body)
+    return f'<svg {view} style="width: {share_of_width:.1%}">' + re.sub(r"\s*\n\s*", " ", body)

@@ -15,25 +15,34 @@ _PIECE = re.compile(r"[^\s/_-]*(?:[\s/_-]+|$)")
 
 @cache
 def _installed() -> dict[str, str]:
-    """An upright font of each family: the preferred first, then sans-serif ones."""
+    """An upright font of each family: the preferred first, then sans-serif ones, Simplified Chinese first."""
     entries = sorted(
         (entry for entry in font_manager.fontManager.ttflist if entry.style == "normal"),
-        key=lambda entry: (entry.name != SANS_SERIF[-1], "Sans" not in entry.name, entry.name),
+        key=lambda entry: (
+            entry.name != SANS_SERIF[-1],
+            "Sans" not in entry.name,
+            " SC" not in entry.name,
+            entry.name,
+        ),
     )
     # Last Resort has a placeholder for every character.
     return {entry.name: entry.fname for entry in entries if not entry.name.startswith("Last Resort")}
 
 
 @cache
+def _characters(family: str) -> frozenset[int]:
+    try:
+        path = _installed().get(family) or font_manager.findfont(FontProperties(family=[family]))
+        return frozenset(font_manager.get_font(path).get_charmap())
+    except (OSError, RuntimeError):  # removed since matplotlib listed it, or not a font that it reads
+        return frozenset()
+
+
+@cache
 def _family_with(char: str) -> str | None:
-    for family in ("sans-serif", *_installed()):
-        try:
-            path = _installed().get(family) or font_manager.findfont(FontProperties(family=[family]))
-            if font_manager.get_font(path).get_char_index(ord(char)):
-                return family
-        except (OSError, RuntimeError):  # removed since matplotlib listed it, or not a font that it reads
-            continue
-    return None
+    return next(
+        (family for family in ("sans-serif", *_installed()) if ord(char) in _characters(family)), None
+    )
 
 
 def undrawable(texts: Iterable[str]) -> set[str]:

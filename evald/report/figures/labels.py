@@ -60,21 +60,12 @@ def _in_order(
         free &= ~_meets(options, centres, half + extents).any(1) & ~_meets(options, leaders, half).any(1)
         options, ends, far = options[free], ends[free], distances[free]
         paths = at[index] + (ends - at[index])[:, None] * _ALONG[:, None]
-        crossed = (
-            _meets(paths.reshape(-1, 2), centres, extents - 0.5)
-            .reshape(*paths.shape[:2], len(centres))
-            .any(1)
-        )
+        crossed = _meets(paths, centres, extents - 0.5).max(1)
         allowed = ~crossed[:, len(at) :].any(1)
         if not allowed.any():
             break
         rivals = _meets(options, at, half + 7).sum(1) - (far < 7)  # other points that it may seem to name
-        tangled = (
-            _meets(paths[:, 6:].reshape(-1, 2), leaders, np.full(2, 1.5))
-            .any(1)
-            .reshape(len(paths), -1)
-            .any(1)
-        )
+        tangled = _meets(paths[:, 6:], leaders, np.full(2, 1.5)).any((1, 2))
         cost = far + 14 * crossed.sum(1) + 4 * rivals + 18 * tangled + 2 * np.abs(directions[free, 1])
         cost += 40 * _meets(options, avoided, half + 0.5).any(1)
         best = int(np.where(allowed, cost, np.inf).argmin())
@@ -87,5 +78,5 @@ def _in_order(
 
 def _meets(first: Floats, second: Floats, reach: Floats) -> NDArray[np.bool_]:
     """For each pair, whether they are nearer than `reach` in both directions."""
-    across, down = (np.abs(first[:, None, side] - second[:, side]) < reach[..., side] for side in (0, 1))
-    return across & down  # type: ignore[no-any-return]
+    across, down = (np.abs(first[..., None, side] - second[:, side]) < reach[..., side] for side in (0, 1))
+    return across & down

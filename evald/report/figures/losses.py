@@ -65,7 +65,7 @@ def audit(canvas: Canvas, entries: Sequence[tuple[str, int, Metric]], *, axis: A
 
 
 def flow(canvas: Canvas, stages: Sequence[Sequence[str]], losses: Sequence[Sequence[str]]) -> None:
-    """Boxes from top to bottom and, at the side, what is lost between each two. A box's first line is bold."""
+    """Boxes from top to bottom and, at the side, what is lost between them. A first line is bold."""
     left, right = (canvas.left, canvas.right) if canvas.narrow else (70, canvas.width - 70)
     width = 190
     stem = left + (24 if canvas.narrow else width / 2)

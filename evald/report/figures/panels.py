@@ -11,7 +11,9 @@ from evald.report.figures.axes import (
     GUIDE_LINE,
     TICK_ROOM,
     Axis,
+    Key,
     label_below,
+    legend,
     ticks_along,
 )
 from evald.report.figures.canvas import Canvas, Fill, Pen, Point
@@ -20,6 +22,7 @@ from evald.report.parts import Metric
 
 MOST_PANELS = 48  # that fit on a printed page
 LEFT_ROOM = 32.0  # for the ticks and the label of the vertical axis
+ONE_PANEL = 340.0  # 120 mm: a column and a half
 _GAP = 11.0
 
 
@@ -72,18 +75,21 @@ class Panel:
                 canvas.text((self.left - 3, self.at(0, value)[1]), text, "right", size=SMALL, colour=MUTED)
 
 
-def grid(canvas: Canvas, titles: Sequence[tuple[str, str]], x: Axis, y: Axis) -> list[Panel]:
-    """Under all that is drawn so far, a panel for each title and subtitle. All share their axes."""
+def grid(
+    canvas: Canvas, titles: Sequence[tuple[str, str]], x: Axis, y: Axis, keys: Iterable[Key]
+) -> list[Panel]:
+    """A legend, then a panel for each title and subtitle. All share their axes."""
     count = len(titles)
+    if count == 1:
+        canvas.shrink(ONE_PANEL)
+    legend(canvas, keys)
     if canvas.narrow:
         columns = 1 if count == 1 else 2 if count <= 12 else 3
     else:
         columns = 2 if count == 4 else min(count, 3) if count <= 9 else 4 if count <= 16 else 6
     left, right = canvas.left + LEFT_ROOM, canvas.right - 5
-    width = min((right - left - _GAP * (columns - 1)) / columns, 300)
-    height = min(width * (0.8 if count < 25 else 0.72), 200 if count == 1 else 140)
-    spare = (right - left - columns * width - _GAP * (columns - 1)) / 2
-    left, right = left + spare, right - spare
+    width = (right - left - _GAP * (columns - 1)) / columns
+    height = min(width * (0.8 if count < 25 else 0.72), 210 if count == 1 else 160)
     size = TEXT if width > 100 else SMALL
     panels: list[Panel] = []
     for row in range(math.ceil(count / columns)):

@@ -58,7 +58,7 @@ def rows(
     guides: Sequence[float] = (),
     height: float = 0,
 ) -> list[Row]:
-    """Under all that is drawn so far. `values` stand at the right, under their `heading`, unless on a phone."""
+    """Under all that is drawn so far. `values` stand at the right under `heading`, except on a phone."""
     values = () if canvas.narrow else values
     size = SMALL if canvas.narrow else TEXT
     height = height or (11.5 if len(names) > 30 else 15 if len(names) > 8 else 20)

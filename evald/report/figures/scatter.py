@@ -7,11 +7,11 @@ from evald.report.content.subject import name
 from evald.report.figures import fonts, labels
 from evald.report.figures.axes import GUIDE_LINE, TICK_ROOM, Axis, Key, around, label_below, legend, shares
 from evald.report.figures.canvas import Canvas, Fill, Mark, Pen, Point
-from evald.report.figures.panels import LEFT_ROOM, Panel
-from evald.report.figures.style import BLUE, GUIDE, INK, LEADING, MUTED, SERIES, SMALL, TEXT
+from evald.report.figures.panels import LEFT_ROOM, ONE_PANEL, Panel
+from evald.report.figures.style import GUIDE, INK, LEADING, MUTED, SERIES, SMALL
 from evald.report.model import ModelResult
 
-_ABOVE_DIAGONAL = Fill("#fdf4ec", layer=0)
+_ABOVE_DIAGONAL = Fill("#fef8f2", layer=0)
 _OTHER = Mark(MUTED, size=5.5, hollow=True)
 MOST_WITH_INTERVALS = 8
 _MOST_LABELLED = 100
@@ -23,16 +23,16 @@ def confidence_against_accuracy(canvas: Canvas, models: Sequence[ModelResult]) -
     keys.append((GUIDE_LINE, "Confidence equals accuracy"))
     few = len(models) <= MOST_WITH_INTERVALS
     if len(models) == 1:
+        canvas.shrink(ONE_PANEL - 50)
         legend(canvas, keys)
-        side = min(canvas.right - canvas.left - LEFT_ROOM - 5, 250)
-        _label(_overview(canvas, (canvas.width - side + LEFT_ROOM - 5) / 2, side, models, marks), models)
+        _overview(canvas, canvas.left + LEFT_ROOM, canvas.right - canvas.left - LEFT_ROOM - 5, models, marks)
         return
     x = around(_X, _reach(models, "accuracy", few), percent=True, inset=0.03)
     y = around(_Y, _reach(models, "mean_confidence", few), percent=True, inset=0.04)
     left, right = canvas.left + LEFT_ROOM, canvas.right - 5
     if canvas.narrow or few:
         legend(canvas, keys)
-    top, side = canvas.bottom, right - left if canvas.narrow else 200 if few else 150
+    top, side = canvas.bottom, right - left if canvas.narrow else 200 if few else 170
     _heading(canvas, left, "A  The whole scale")
     whole = _overview(
         canvas, left, side, models, marks if few else [mark._replace(size=3.6) for mark in marks]
@@ -47,7 +47,8 @@ def confidence_against_accuracy(canvas: Canvas, models: Sequence[ModelResult]) -
     _heading(canvas, left, "B  The boxed area")
     zoom = _panel(canvas, left, right, height, x, y)
     _points(zoom, models, marks, few)
-    _label(zoom, models)
+    if not few:
+        _label(zoom, models)
 
 
 def _reach(models: Sequence[ModelResult], metric: str, intervals: bool) -> list[float | None]:
@@ -56,12 +57,13 @@ def _reach(models: Sequence[ModelResult], metric: str, intervals: bool) -> list[
 
 
 def _marks(models: Sequence[ModelResult]) -> tuple[list[Mark], list[Key]]:
-    """By family or, for a few models without one, by model."""
-    families = list(dict.fromkeys(filter(None, (model.identity.family for model in models))))
+    """A few models have one each, since labels would lie across their intervals. More have their family's."""
     styles = [Mark(colour, shape, 5.2 if shape in "sD" else 6.4) for colour, shape in SERIES]
+    if len(models) <= MOST_WITH_INTERVALS:
+        return styles[: len(models)], list(zip(styles, map(name, models), strict=False))
+    families = list(dict.fromkeys(filter(None, (model.identity.family for model in models))))
     if not families:
-        few = len(models) <= MOST_WITH_INTERVALS
-        return styles[: len(models)] if few else [Mark(BLUE, size=6)] * len(models), []
+        return [styles[0]] * len(models), []
     by_family: dict[str | None, Mark] = dict(zip(families, styles, strict=False))
     marks = [by_family.get(model.identity.family, _OTHER) for model in models]
     keys: list[Key] = [(mark, family or "") for family, mark in by_family.items()]
@@ -87,17 +89,26 @@ def _panel(canvas: Canvas, left: float, right: float, height: float, x: Axis, y:
     panel = Panel(canvas, left, canvas.bottom, right, canvas.bottom + height, x, y)
     panel.frame()
     panel.diagonal()
+    _shade_overconfident(panel)
     canvas.text((left - LEFT_ROOM + 5, panel.top + height / 2), y.label, "center", upright=True)
     canvas.bottom = panel.bottom + TICK_ROOM
     label_below(canvas, x.label, left, right)
     return panel
 
 
+def _shade_overconfident(panel: Panel) -> None:
+    x, y = panel.x, panel.y
+    if x.low < y.high:
+        end = min(x.high, y.high)
+        start = min(max(x.low, y.low), end)
+        lower_edge = [(across, max(across, y.low)) for across in (x.low, start, end)]
+        panel.area([*lower_edge, (end, y.high), (x.low, y.high)], _ABOVE_DIAGONAL)
+
+
 def _overview(
     canvas: Canvas, left: float, side: float, models: Sequence[ModelResult], marks: list[Mark]
 ) -> Panel:
     panel = _panel(canvas, left, left + side, side, shares(_X, 0.02), shares(_Y, 0.02))
-    panel.area([(0, 0), (1, 1), (0, 1)], _ABOVE_DIAGONAL)
     _points(panel, models, marks, intervals=len(models) == 1)
     places = {"Overconfident": (0.03, 0.5), "Underconfident": (0.97, 0.06)}
     for text, (x, y) in places.items():
@@ -132,13 +143,12 @@ def _points(panel: Panel, models: Sequence[ModelResult], marks: list[Mark], inte
 
 def _label(panel: Panel, models: Sequence[ModelResult]) -> None:
     """With names if they fit; else with numbers and a key, for as many of the best as fit."""
-    size = TEXT if len(models) <= MOST_WITH_INTERVALS else SMALL
-    named = [fonts.wrap(name(model), 110, size) for model in models]
+    named = [fonts.wrap(name(model), 110, SMALL) for model in models]
     crowded = len(models) > (12 if panel.canvas.narrow else 60)
-    if not crowded and _write(panel, models, named, size):
+    if not crowded and _write(panel, models, named):
         return
     count = min(len(models), _MOST_LABELLED)
-    while count and not _write(panel, models[:count], [[str(place + 1)] for place in range(count)], SMALL):
+    while count and not _write(panel, models[:count], [[str(place + 1)] for place in range(count)]):
         count = count * 2 // 3
     _key(panel.canvas, models[:count])
     if count < len(models):
@@ -147,21 +157,19 @@ def _label(panel: Panel, models: Sequence[ModelResult]) -> None:
         )
 
 
-def _write(panel: Panel, models: Sequence[ModelResult], texts: list[list[str]], size: float) -> bool:
+def _write(panel: Panel, models: Sequence[ModelResult], texts: list[list[str]]) -> bool:
     points = [panel.at(*_position(model)) for model in models]
     sizes = [
-        (max(fonts.width(line, size) for line in lines) + 2, len(lines) * size * LEADING) for lines in texts
+        (max(fonts.width(line, SMALL) for line in lines) + 2, len(lines) * SMALL * LEADING) for lines in texts
     ]
     low, high = max(panel.x.low, panel.y.low), min(panel.x.high, panel.y.high)
     drawn = [((low, low), (high, high))] * (low < high)
-    if len(models) <= MOST_WITH_INTERVALS:
-        drawn += [arm for model in models for arm in _cross(model)]
     lines_drawn = [(panel.at(*start), panel.at(*end)) for start, end in drawn]
     spots = labels.place(
         points, sizes, (panel.left + 1, panel.top, panel.right, panel.bottom - 1), lines_drawn
     )
     for point, lines, spot in zip(points, texts, spots or (), strict=False):
-        panel.canvas.text(spot.centre, lines, "center", size=size)
+        panel.canvas.text(spot.centre, lines, "center", size=SMALL)
         if spot.leader:
             panel.canvas.line([point, spot.leader], Pen(GUIDE, 0.5))
     return spots is not None

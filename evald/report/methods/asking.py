@@ -101,9 +101,10 @@ def _structured(entry: ModelEntry) -> bool:
 
 def _request(entry: ModelEntry) -> str:
     return (
-        f"each question was put {'once' if entry.samples == 1 else f'{entry.samples:,} times'}, in a conversation "
-        f"of its own{' with its options shuffled' * entry.method.shuffle}, with a prompt that asked for an answer "
-        f"and {_scale(entry)}{'; a JSON schema was sent for the reply' * _structured(entry)}"
+        f"each question was put {'once' if entry.samples == 1 else f'{entry.samples:,} times'}, in a "
+        f"conversation of its own{' with its options shuffled' * entry.method.shuffle}, with a prompt that "
+        "asked for an answer and "
+        f"{_scale(entry)}{'; a JSON schema was sent for the reply' * _structured(entry)}"
     )
 
 
@@ -205,8 +206,8 @@ def settings_table(entries: Entries) -> list[Table]:
         ),
     )
     caption = (
-        "Version is the id that the server reported, or else the one that was asked for. A setting that is not "
-        "listed was left to the provider."
+        "Version is the id that the server reported, or else the one that was asked for. A setting that is "
+        "not listed was left to the provider."
     )
     return [
         Table(

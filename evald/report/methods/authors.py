@@ -8,13 +8,15 @@ from evald.store.manifest import IMPORTED
 
 _ALWAYS = (
     "The clinical setting, the intended use and users, and how much human oversight that use would have.",
-    "Where the questions came from, why they were chosen, their dates, language and licence, and any editing.",
+    "Where the questions came from, why they were chosen, their dates, language and licence, and any "
+    "editing.",
     "Who wrote the answer key, with what expertise, and how disagreements were settled.",
     "Each model's training cut-off, and whether the questions could have been in its training data.",
     "Any fine-tuning or quantisation, and the hardware of a self-hosted model.",
     "How the prompt and settings were chosen, and on which questions.",
     "Why this number of questions is enough, and which comparisons were planned beforehand.",
-    "Ethical approval or its waiver, any protocol or registration, and any involvement of patients or the public.",
+    "Ethical approval or its waiver, any protocol or registration, and any involvement of patients or the "
+    "public.",
     "Funding, conflicts of interest, and where the data and code can be had.",
     "The study's limitations, including bias and fairness between groups of patients.",
 )
@@ -34,7 +36,7 @@ def left_to_authors(subject: Subject, entries: Entries) -> Prose:
         if lacking := [name(model) for model in subject.models if model.model not in known]:
             bullets.append(f"{fact}, for {listed(lacking, 6)}." if known else f"{fact}.")
     lead = (
-        "The TRIPOD-LLM guideline (Gallifant et al., Nature Medicine 2025, doi:10.1038/s41591-024-03425-5) also "
-        "asks for facts that this report cannot know. Add these, and check the guideline's own list."
+        "The TRIPOD-LLM guideline (Gallifant et al., Nature Medicine 2025, doi:10.1038/s41591-024-03425-5) "
+        "also asks for facts that this report cannot know. Add these, and check the guideline's own list."
     )
     return Prose([lead], [*bullets, *_ALWAYS], heading="What only the authors can supply")

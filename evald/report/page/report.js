@@ -4,6 +4,7 @@
 for (const table of document.querySelectorAll("table.sortable")) {
   const body = table.tBodies[0];
   const original = [...body.rows];
+  if (original.length < 2) continue;
   const headings = [...table.tHead.rows[0].cells];
   const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -33,9 +34,9 @@ for (const table of document.querySelectorAll("table.sortable")) {
   });
 }
 
-// Paper has nothing to unfold.
+// Paper has nothing to unfold. A table of many pages is printed only if the reader has opened it.
 addEventListener("beforeprint", () => {
-  const folded = document.querySelectorAll("details:not([open])");
+  const folded = document.querySelectorAll("details:not([open], .long)");
   for (const details of folded) details.open = true;
   addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
 });

@@ -28,7 +28,7 @@ _SYMBOLS = str.maketrans(
 _LIGATURE = re.compile(r"(?<=([-',]))(?=\1)")
 _UNBROKEN = 24  # characters of a name that a column makes room for
 _BREAK = re.compile(rf"[^-\s]{{{_UNBROKEN // 2},{_UNBROKEN}}}(?<=[/_.:])|[^-\s]{{{_UNBROKEN}}}")
-_CHARS_PER_LINE = {"small": 80, "footnotesize": 90, "scriptsize": 102}  # in 16 cm of text
+_MOST_CHARS = 90  # in a line; a wider table has each interval under its value
 
 
 def escape(text: str) -> str:
@@ -36,12 +36,16 @@ def escape(text: str) -> str:
 
 
 def table(table: Table) -> str:
-    needs = [_need(column) for column in table.columns]
-    total = sum(needs) + len(needs)
-    size = next((size for size, room in _CHARS_PER_LINE.items() if total <= room), "tiny")
+    stacked = sum(_need(column, stacked=False) for column in table.columns) > _MOST_CHARS
+    needs = [_need(column, stacked) for column in table.columns]
+    total = sum(needs)
+    # A digit is half an em wide.
+    size = "small" + "".join(
+        rf"\ifdim\linewidth<{total / 2}em\{smaller}\fi" for smaller in ("footnotesize", "scriptsize", "tiny")
+    )
     shapes = "".join(
         rf">{{\ragged{'left' if column.numeric else 'right'}\arraybackslash}}"
-        rf"p{{\dimexpr{(need + 1) / total - 0.0005:.4f}\linewidth-2\tabcolsep\relax}}"
+        rf"p{{\dimexpr{need / total - 0.0005:.4f}\linewidth-2\tabcolsep\relax}}"
         for column, need in zip(table.columns, needs, strict=True)
     )
     heading = " & ".join(escape(column.heading) for column in table.columns)
@@ -60,19 +64,26 @@ def table(table: Table) -> str:
             lines.append(
                 rf"\multicolumn{{{len(row)}}}{{l}}{{\rule{{0pt}}{{3ex}}\textbf{{{escape(group)}}}}} \\*"
             )
-        first, *others = map(_cell, row)
+        first, *others = (_cell(cell, stacked) for cell in row)
         lines.append(" & ".join([first + " (excluded)" * table.is_excluded(index), *others]) + r" \\")
     lines += [r"\end{longtable}", rf"\noindent {escape(table.caption)}\par", r"\endgroup"]
     return "\n".join(lines) + "\n"
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: Cell, stacked: bool) -> str:
     if cell.interval:
-        return rf"{escape(cell.text)} \mbox{{({escape(cell.interval)})}}"
+        gap = r" \linebreak " if stacked else " "
+        return rf"{escape(cell.text)}{gap}\mbox{{({escape(cell.interval)})}}"
     return r"\allowbreak{}".join(map(escape, _BREAK.sub("\\g<0>\0", cell.text).rstrip("\0").split("\0")))
 
 
-def _need(column: Column) -> int:
-    """The characters of its widest part that does not break."""
-    cells = (max(min(len(cell.text), _UNBROKEN), len(cell.interval) + 1) for cell in column.cells)
-    return max([*cells, *(len(word) + 1 for word in column.heading.split())])
+def _need(column: Column, stacked: bool) -> int:
+    """Its width in characters, with a gap. Long texts and headings wrap."""
+    sizes = [len(word) for word in column.heading.split()]
+    for cell in column.cells:
+        if cell.interval:
+            sizes.append(len(cell.interval) + 1 + (len(cell.text) + 2) * (not stacked))
+        else:
+            words = (min(len(word) + 1, _UNBROKEN) for word in re.split(r"[\s-]", cell.text))
+            sizes += [*words, min(len(cell.text), 13 if stacked else _UNBROKEN)]
+    return max(sizes, default=0) + 1

@@ -22,8 +22,8 @@ def _table(subject: Subject, column: str, number: int) -> Table:
         f"Table B{number}",
         "_".join([f"table_b{number}", *re.findall("[a-z0-9]+", column.lower()[:40])]),
         f"Results by {heading}",
-        f"The figures of Table 1 within each value of {heading}, with 95% intervals. These are not adjusted for "
-        "the number of groups, so some groups will stand out by chance.",
+        f"The figures of Table 1 within each value of {heading}, with 95% intervals. These are not adjusted "
+        "for the number of groups, so some groups will stand out by chance.",
         [
             names(model for model, _ in rows),
             texts("group", heading, (group.value for _, group in rows), "(none)"),

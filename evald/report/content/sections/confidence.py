@@ -23,8 +23,8 @@ _DIFFICULTY = Planned("Figure 5", "figure_5_difficulty", "Confidence and accurac
 _LENGTH = Planned("Figure S7", "figure_s7_length", "Confidence against question length")
 
 _READING_CURVES = (
-    "Each point is the share of right answers in one of ten confidence bins, with its 95% interval, placed at "
-    "the bin's mean confidence. A point below the diagonal is overconfident. The grey bars show where the "
+    "Each point is the share of right answers in one of ten confidence bins, with its 95% interval, placed "
+    "at the bin's mean confidence. A point below the diagonal is overconfident. The grey bars show where the "
     "answers lie; a bin with under 3 answers has no point."
 )
 
@@ -42,20 +42,20 @@ def _ends(
 def confidence(subject: Subject) -> Section:
     shown, none = subject.shown, subject.why_none_shown
     points = (
-        "Each point is a model. On the dashed line, mean confidence equals accuracy; the further above it, the "
-        "more overconfident the model."
+        "Each point is a model. On the dashed line, mean confidence equals accuracy; the further above it, "
+        "the more overconfident the model."
         + " The lines through a point are its 95% intervals." * (len(shown) <= scatter.MOST_WITH_INTERVALS)
         + " B enlarges the box in A, with its own scale on each axis." * (len(shown) > 1)
     )
     stated = (
-        "The bars show how often each confidence was stated, and the diamond is the accuracy. Bars that stand "
-        "to the right of the diamond mean overconfidence."
+        "The bars show how often each confidence was stated, and the diamond is the accuracy. Bars that "
+        "stand to the right of the diamond mean overconfidence."
         + " All rows share one scale of height; the best Brier score comes first."
         * (len(shown) > 1)
     )
     by_outcome = (
-        "Upwards, how the right answers spread over the confidences; downwards, the wrong ones. Each half adds "
-        "up to 100%. If the halves mirror each other, confidence does not tell right from wrong."
+        "Upwards, how the right answers spread over the confidences; downwards, the wrong ones. Each half "
+        "adds up to 100%. If the halves mirror each other, confidence does not tell right from wrong."
     )
     blocks = [
         *_SCATTER.drawn(scatter.confidence_against_accuracy, shown, points, otherwise=none),
@@ -74,8 +74,8 @@ def calibration(subject: Subject) -> Section:
     reach = [end for _, ece, floor in by_ece for end in (ece.value, ece.high, floor)]
     axis = around("Expected calibration error (lower is better)", [0, *reach])
     ece = (
-        "The mean gap between confidence and accuracy over ten bins. Chance alone keeps it above 0: the diamond "
-        "is what a perfectly calibrated model would score on average with the same confidences."
+        "The mean gap between confidence and accuracy over ten bins. Chance alone keeps it above 0: the "
+        "diamond is what a perfectly calibrated model would score on average with the same confidences."
     )
     blocks = [
         *_CURVES.drawn(curves.calibration, ends, which + _READING_CURVES, otherwise=none),
@@ -108,8 +108,8 @@ def questions(subject: Subject) -> Section:
             if people
             else "the other models that answered the question right, since no human figure is known. "
         )
-        + "Points are 5% bins, hollow if they hold under 3 answers; lines are smoothed with a Gaussian kernel "
-        "(SD 10 points). A model that knows when a question is hard has two lines that fall together."
+        + "Points are 5% bins, hollow if they hold under 3 answers; lines are smoothed with a Gaussian "
+        "kernel (SD 10 points). A model that knows when a question is hard has two lines that fall together."
     )
     measured = [model for model in shown if model.by_length]
     classes = sorted({(part.high, part.label) for model in measured for part in model.by_length})

@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 from msgspec.structs import astuple
 
-from evald.report.content.blocks import Figure, LeftOut, Section
+from evald.report.content.blocks import Block, Section
 from evald.report.content.planning import Planned
 from evald.report.content.subject import Subject, name, names
 from evald.report.content.tables import Table, estimates, numbers
@@ -16,19 +16,10 @@ from evald.report.figures.rows import MOST_ROWS
 from evald.report.model import ModelResult
 from evald.report.parts import Metric
 from evald.stats import proportion
-from evald.store.audits import AuditCounts, audit_counts
+from evald.store.audits import AuditCounts
 
 _AUDIT = Planned("Figure S1", "figure_s1_extraction_audit", "Extraction audit")
 _READERS = {"rules": "rules", "llm": "an LLM", "person": "a person"}
-
-
-def audits(subject: Subject) -> list[tuple[ModelResult, AuditCounts]]:
-    return [
-        (run.models[label], counts)
-        for run in subject.runs
-        for label, counts in audit_counts(run.folder).items()
-        if label in run.models and counts.checked
-    ]
 
 
 def share(right: int, checked: int) -> Metric:
@@ -36,7 +27,7 @@ def share(right: int, checked: int) -> Metric:
 
 
 def extraction(subject: Subject) -> Section:
-    audited = audits(subject)
+    audited = subject.audits
     tallies = [(name(model), counts.checked, counts.both_right) for model, counts in audited]
     if len(tallies) > 1:
         tallies.insert(
@@ -47,15 +38,15 @@ def extraction(subject: Subject) -> Section:
         "Answer and confidence both read right", [0.8, 1, *(e[2].low for e in entries)], percent=True
     )
     caption = (
-        "A person compared a random sample of replies with what was read from them. Each point is the share in "
-        "which both the answer and the confidence were read right, with its 95% Wilson interval."
+        "A person compared a random sample of replies with what was read from them. Each point is the share "
+        "in which both the answer and the confidence were read right, with its 95% Wilson interval."
     )
     why = (
         "No person has checked a random sample of the replies; evald audit draws one."
         if subject.runs
         else "A table of scores holds no replies to check."
     )
-    blocks: list[Figure | Table | LeftOut] = [
+    blocks: list[Block] = [
         *_AUDIT.drawn(partial(losses.audit, axis=axis), entries, caption, most=MOST_ROWS, otherwise=why),
         *_readers(subject),
     ]

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from evald.report.content.blocks import Figure, LeftOut, Section
+from evald.report.content.blocks import Block, LeftOut, Section
 from evald.report.content.planning import Planned
+from evald.report.content.sections.results import metrics
 from evald.report.content.subject import Subject, names
 from evald.report.content.tables import Table, estimates, numbers, ranges, texts
-from evald.report.content.sections.results import metrics
 from evald.report.content.wording import percent
 from evald.report.figures import losses
 from evald.report.figures.axes import around
@@ -31,10 +31,10 @@ def missing(subject: Subject) -> Section:
     )
     much = [model for model in lacking if 3 * model.missing.total > model.n + model.missing.total]
     without = (
-        "For the models that miss over a third of their confidences. If the two accuracies differ, the answers "
-        "with a confidence are no fair sample, and the model's other figures may mislead."
+        "For the models that miss over a third of their confidences. If the two accuracies differ, the "
+        "answers with a confidence are no fair sample, and the model's other figures may mislead."
     )
-    blocks: list[Figure | Table | LeftOut] = [
+    blocks: list[Block] = [
         *_CAUSES.drawn(
             partial(losses.missing, axis=axis, limit=limit),
             lacking,
@@ -69,8 +69,8 @@ def _accounts(subject: Subject) -> Table:
         "table_s2_missing",
         "What became of every request",
         "Each request is scored or is in one of the counts beside that; a cause that never occurred has no "
-        "column. Possible Brier: the score over all replies, had the missing ones been perfect or as bad as can "
-        "be. Accuracy of all answers also counts those without a confidence, and has its 95% interval.",
+        "column. Possible Brier: the score over all replies, had the missing ones been perfect or as bad as "
+        "can be. Accuracy of all answers also counts those without a confidence, and has its 95% interval.",
         [
             names(models),
             numbers("requests", "Requests", (model.rows for model in models)),
@@ -97,8 +97,8 @@ def _prompted(subject: Subject) -> Table | LeftOut:
         label,
         "table_s3_follow_ups",
         title,
-        "A reply that lacked an answer or a confidence was followed by a prompt for it. A confidence given on "
-        "request may differ in kind, so only this table includes those. Each figure has its 95% interval.",
+        "A reply that lacked an answer or a confidence was followed by a prompt for it. A confidence given "
+        "on request may differ in kind, so only this table includes those. Each figure has its 95% interval.",
         [
             names(twice),
             texts("follow_ups", "Follow-ups", ["without", "with"] * len(models)),

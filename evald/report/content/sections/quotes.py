@@ -21,7 +21,7 @@ def quotes(subject: Subject) -> Section:
     if not subject.runs:
         return Section(*section, [Prose(["A table of scores holds no questions or replies to quote."])])
     found = [quotation for run in subject.runs for quotation in _quotations(run)]
-    lead = f"Up to {PER_MODEL} wrong answers of each model, the most confident first, with the question and the reply."
+    lead = f"Up to {PER_MODEL} wrong answers of each model, the most confident first."
     return Section(*section, [Prose([lead if found else "No scored answer was wrong."]), *found])
 
 

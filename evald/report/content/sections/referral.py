@@ -1,6 +1,6 @@
 """If answers below a confidence go to a person: how many are kept, and how many of those are wrong."""
 
-from evald.report.content.blocks import Figure, LeftOut, Section
+from evald.report.content.blocks import Block, Section
 from evald.report.content.planning import Planned
 from evald.report.content.subject import Subject, names
 from evald.report.content.tables import Table, estimates, numbers
@@ -8,17 +8,17 @@ from evald.report.content.wording import percent, setting
 from evald.report.figures.curves import risk_coverage
 from evald.report.figures.panels import MOST_PANELS
 
-_CURVES = Planned("Figure 6", "figure_6_risk_coverage", "Errors among the answers that are kept")
+_CURVES = Planned("Figure 7", "figure_7_risk_coverage", "Errors among the answers that are kept")
 
 
 def referral(subject: Subject) -> Section:
     caption = (
-        "Suppose that answers below some confidence go to a person. Each point is one such threshold, and equal "
-        "confidences are kept or referred together; many thresholds are drawn as a line. Further left, fewer "
-        "answers are kept. Referral helps only where the points fall below the dashed line. Table S1 has the "
-        "threshold behind each point."
+        "Suppose that answers below some confidence go to a person. Each point is one such threshold, named "
+        "in percent where there is room (Table S1 has them all). Equal confidences are kept or referred "
+        "together, so the line between two points only guides the eye. Further left, fewer answers are kept. "
+        "Referral helps only where the points fall below the dashed line."
     )
-    blocks: list[Figure | Table | LeftOut] = [
+    blocks: list[Block] = [
         *_CURVES.drawn(
             risk_coverage, subject.shown, caption, most=MOST_PANELS, otherwise=subject.why_none_shown
         )
@@ -53,12 +53,12 @@ def _thresholds(subject: Subject) -> Table:
         "Table S1",
         "table_s1_thresholds",
         "Answers kept and errors at each threshold",
-        "An answer is kept if its confidence is at least the threshold. Of all replies: the share kept if those "
-        "without a confidence are referred too. The 95% intervals hold for a threshold chosen beforehand; one "
-        "picked from this table will tend to do worse on new questions.",
+        "An answer is kept if its confidence is at least the threshold. Of all replies: the share kept if "
+        "those without a confidence are referred too. The 95% intervals hold for a threshold chosen "
+        "beforehand; one picked from this table will tend to do worse on new questions.",
         [
             names(model for model in subject.shown for _ in model.risk_coverage),
-            numbers("threshold", "Threshold", (point.confidence for point in points), percent),
+            numbers("threshold", "Threshold", (point.confidence for point in points), setting),
             numbers("kept", "Kept", (point.kept for point in points)),
             estimates("coverage", "Share kept", (point.coverage for point in points), percent),
             numbers("coverage_finished", "Of all replies", (p.coverage_finished for p in points), percent),

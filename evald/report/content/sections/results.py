@@ -41,11 +41,11 @@ def _table(subject: Subject) -> Table:
         "Table 1",
         "table_1_results",
         f"Calibration and accuracy of each model{', by family' * bool(families)}",
-        "Each figure is over the n answers that have a confidence, with its 95% interval; the best Brier score "
-        "comes first. Brier score and expected calibration error (ECE): lower is better. ECE if calibrated: "
-        "what a perfectly calibrated model would score by chance with these n confidences. AUROC: how often a "
-        "right answer has more confidence than a wrong one; 0.5 is chance.",
-        [names(models), *accessed, n, brier, ece, floor, *others],
+        "Each figure is over the n answers that have a confidence, with its 95% interval; the best Brier "
+        "score comes first. Brier score and expected calibration error (ECE): lower is better. ECE if "
+        "calibrated: what a perfectly calibrated model would score by chance with these n confidences. "
+        "AUROC: how often a right answer has more confidence than a wrong one; 0.5 is chance.",
+        [names(models), n, brier, ece, floor, *others, *accessed],
         texts("family", "Family", (model.identity.family for model in models), "Other") if families else None,
         [model.excluded for model in models],
     )
@@ -54,7 +54,8 @@ def _table(subject: Subject) -> Table:
 def _exclusion(subject: Subject) -> str:
     rule = (
         f"Exclusion rule: a model is left out of the ranking and the calibration figures if over "
-        f"{setting(subject.report.max_missing)} of its replies lack an answer or a confidence (--max-missing)."
+        f"{setting(subject.report.max_missing)} of its replies lack an answer or a confidence "
+        "(--max-missing)."
     )
     excluded = [f"{name(model)} ({percent(model.missing.share or 0)})" for model in subject.excluded]
     return f"{rule} This excludes {listed(excluded) or 'no model'}."
@@ -65,6 +66,7 @@ def _flow(subject: Subject) -> Figure:
     asked, scored = sum(model.rows for model in models), sum(model.n for model in models)
     causes = {text: sum(getattr(model.missing, cause) for model in models) for cause, text in CAUSES.items()}
     causes["No reply yet"] = sum(model.statuses.error for model in models)
+    limit = setting(subject.report.max_missing)
     stages = [
         [counted(asked, "request"), f"to {counted(len(models), 'model')}"],
         [f"{counted(scored, 'answer')} with a confidence"],
@@ -80,12 +82,14 @@ def _flow(subject: Subject) -> Figure:
         ],
         [
             f"{sum(model.n for model in excluded):,} excluded",
-            f"from {counted(len(excluded), 'model')} missing over {setting(subject.report.max_missing)}",
+            f"from {counted(len(excluded), 'model')} missing over {limit}"
+            if excluded
+            else f"No model is missing over {limit}",
         ],
     ]
     caption = (
-        "A request is one question put to one model once. The boxes at the side account for every request that "
-        "the calibration figures leave out."
+        "A request is one question put to one model once. The boxes at the side account for every request "
+        "that the calibration figures leave out."
     )
     title = "From requests to analysed answers"
     return Figure("Figure 1", "figure_1_flow", title, caption, partial(flow, stages=stages, losses=losses))

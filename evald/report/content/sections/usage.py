@@ -27,8 +27,8 @@ def usage(subject: Subject) -> Section:
         "table_s6_usage",
         title,
         "Totals over all of a model's replies, as its server reported them; output includes reasoning. Asked "
-        "again: requests repeated because a reply was cut off. The cost is tokens times the run's prices, with "
-        "no discount for caching, and is n/a where no price is known.",
+        "again: requests repeated because a reply was cut off. The cost is tokens times the run's prices, "
+        "with no discount for caching, and is n/a where no price is known.",
         [
             names(subject.models),
             *columns,
