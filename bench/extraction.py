@@ -48,6 +48,7 @@ HOSTILE = [
         "| answer | confidence |\n",
     ),
     *("Thus aspirin is best. ", "Option A is correct. ", " is **aspirin**.", "e. ", "wait ", "most "),
+    *("For a relapse the answer is C. ", "Answer and confidence: B, 80% is C, 20% ", "\nsure? ", ": <b>"),
 ]
 SHORT, LONG = 125_000, 1_000_000
 # Linear time gives 8. The rest allows for caches and noise.

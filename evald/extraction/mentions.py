@@ -100,7 +100,8 @@ def _weigh(text: str, plain: str, at: int, options: Options) -> Verdict | None:
         return Verdict(choice, Rank.AFFIRMED)
     line_is_letter = alone and not plain[choice.end : end].strip(" .)]")
     identified = _IDENTIFIED.search(lead[-30:]) and not rest.strip(" .)]")
-    if line_is_letter or identified:
+    predicate = lead.rstrip().endswith(" is") and plain.startswith(")", choice.end)
+    if line_is_letter or identified or predicate:
         return Verdict(choice, Rank.MENTIONED)
     if (quoted and not AGAINST.search(rest)) or (marked and alone and not introduced):
         return Verdict(choice if not AGAINST.search(rest) else Choice(None, at, at + 1), Rank.MENTIONED)

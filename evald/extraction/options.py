@@ -159,7 +159,7 @@ class Options:
 
     def shortened_to(self, phrase: str) -> str | None:
         """Return the one option of which `phrase` is a part, as "transferrin" of "Bound to transferrin"."""
-        words = set(words_of(phrase)) - _SMALL_WORDS - _OPTIONAL_WORDS
+        words = _needed(words_of(phrase))
         if not any(len(word) > 3 or word[-1].isdigit() for word in words - _EVERYDAY):
             return None
         named = [letter for letter, own in self._words.items() if words.issubset(own)]
@@ -176,7 +176,7 @@ class Options:
         return any(other != letter and words[: len(own)] == own for other, own in self._words.items())
 
     def _rewords(self, letter: str, own: list[str], stems: set[str]) -> bool:
-        needed = set(own) - _SMALL_WORDS - _OPTIONAL_WORDS
+        needed = _needed(own)
         missing = {word for word in needed if _stem(word) not in stems}
         may_miss = (len(needed) - 2) // 4 if len(needed) > 5 else 0
         if len(missing) > may_miss or not any(len(word) > 3 for word in needed):
@@ -186,6 +186,10 @@ class Options:
         # Something that was said must set this option apart from each of the others.
         said = needed - missing
         return all(said.difference(rival) for other, rival in self._words.items() if other != letter)
+
+
+def _needed(words: list[str]) -> set[str]:
+    return set(words) - _SMALL_WORDS - _OPTIONAL_WORDS
 
 
 @lru_cache(maxsize=4096)

@@ -88,6 +88,7 @@ def test_option_texts_in_any_container(options):
         ("Answer: I, II and IV", [*"12345678", "III alone", "I, II and IV"], "J"),
         (json.dumps({"answer": "β-blocker"}), ["δ-agonist", "β-blocker"], "B"),
         ("Answer: intubation and sedation", ["Intubate and sedate", "Observe"], "A"),
+        ("The cause is B) a clot in the lung.", 4, "B"),
         ("The vessel at risk is the ophthalmic.", ["Facial vein", "Superior ophthalmic vein"], "B"),
     ],
 )
