@@ -35,9 +35,9 @@ class RunResult:
 
     def report(self) -> "Report":
         """The figures that `evald report --json` prints."""
-        from evald.report.summary import summarize
+        from evald.report.api import summarize
 
-        return summarize(self.scores())
+        return summarize(self.folder)
 
 
 async def arun(questions: QuestionSource, models: ModelNames = (), **options: Unpack[Options]) -> RunResult:

@@ -2,12 +2,13 @@
 
 import asyncio
 from contextlib import suppress
+from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from evald.engine.backend import Delivery
-from evald.engine.budget import Budget
+from evald.engine.budget import Budget, room_to_think
 from evald.engine.job import Job
 from evald.engine.pacing import ModelPacer, Ticket
 from evald.engine.purse import Purse
@@ -42,6 +43,7 @@ class Admission:
         # A server that evald knows nothing of may count the cap against a token limit, as OpenAI does.
         may_charge = model.endpoint.provider == "local" and model.endpoint.tpm is not None
         self._charged = bool(self._purse) or profile.cap_charged_up_front or may_charge
+        self._starts_low = (profile.first_max_tokens or inf) < model.method.max_tokens
         self._out = 0
         self._closed_one = asyncio.Event()
 
@@ -50,7 +52,7 @@ class Admission:
         request = job.request
         if self._adapts and job.turn == "question":
             charged = self._charged or self._pacer.charges_cap
-            if charged:
+            if charged or self._starts_low:
                 await self._wait_for_probes()
             cap = self.budget.cap(request, job.cut_at, charged=charged)
             ceiling = self.budget.ceiling(request)
@@ -60,7 +62,8 @@ class Admission:
             request = replace(request, max_tokens=cap)
         dollars = 0.0
         if self._purse:
-            least = max(2 * job.cut_at, self.budget.usual_need() * 3 // 2, _LEAST_CAP_WORTH_SENDING)
+            needs = (2 * job.cut_at, self.budget.usual_need() * 3 // 2, room_to_think(request))
+            least = max(*needs, _LEAST_CAP_WORTH_SENDING)
             may_lower = self._adapts and job.turn == "question"
             request, dollars = await self._purse.hold(request, self._price, least if may_lower else cap)
         try:

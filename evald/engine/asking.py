@@ -144,7 +144,7 @@ class _AskLetter:
             model.name,
             (Message("user", render(TOKEN_TEMPLATE, method.scale, question)),),
             _LETTER_TOKENS,
-            method.sampling,
+            replace(method.sampling, thinking_budget=None),
             reply_schema(method.scale, len(question.options), ("answer",)) if method.structured else None,
             logprobs=True,
         )

@@ -14,8 +14,14 @@ _LEAST_LEARNT_CAP = 512
 _SETTLED_AFTER = 8
 
 
+def room_to_think(request: Request) -> int:
+    """The least cap that holds a request's thinking budget and a reply."""
+    budget = request.sampling.thinking_budget
+    return budget + 2 * _LEAST_LEARNT_CAP if budget else 0
+
+
 class Budget:
-    def __init__(self, first_cap: int) -> None:
+    def __init__(self, first_cap: int | None) -> None:
         self._first_cap = first_cap
         self._needs: deque[int] = deque(maxlen=100)
         self._outgrown = False
@@ -47,12 +53,13 @@ class Budget:
 
     def cap(self, request: Request, cut_at: int, *, charged: bool) -> int:
         ceiling = self.ceiling(request)
-        if not charged:
-            return ceiling if cut_at or self._outgrown else min(self._first_cap, ceiling)
-        if not self._needs:
-            return ceiling if cut_at or self._outgrown else min(_PROBE_CAP, ceiling)
-        learnt = self.usual_need() * (2 + 6 / len(self._needs))
-        return min(max(int(learnt), 4 * cut_at, _LEAST_LEARNT_CAP), ceiling)
+        if charged and self._needs:
+            cap = max(int(self.usual_need() * (2 + 6 / len(self._needs))), 4 * cut_at, _LEAST_LEARNT_CAP)
+        elif cut_at or self._outgrown:
+            return ceiling
+        else:
+            cap = _PROBE_CAP if charged else self._first_cap or ceiling
+        return min(max(cap, room_to_think(request)), ceiling)
 
     def refused(self, request: Request, largest_cap: int | None) -> bool:
         """False if no useful cap is left to try."""
@@ -68,6 +75,7 @@ class Budget:
         if reply.stop != "length":
             if reply.stop == "end":
                 self._needs.append(used)
+                self._outgrown |= 2 * used > (self._first_cap or cap)
             return True
         # Some servers lower the cap to what their context has left, and do not say so.
         cut_short = reply.output_tokens is not None and used < cap * 0.9

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from evald.engine.admission import Admission, Leave
 from evald.engine.backend import Backend, Delivery
 from evald.engine.health import Health
@@ -45,6 +47,8 @@ class Lane:
         self._notify = notify
         self._on_trouble = on_trouble
         self._health = Health(model.endpoint.timeout)
+        # Hosts differ, as in quantization, so a resumed run keeps to the one that it began with.
+        self._stays_with_host = model.endpoint.profile.quirks.routes_to_hosts and not model.endpoint.replicas
         self._loop = asyncio.get_running_loop()
         # Each task, with the leave that it holds. One that holds none can be cancelled at no cost.
         self._tasks: dict[asyncio.Task[Any] | None, Leave | None] = {}
@@ -111,6 +115,8 @@ class Lane:
         task = asyncio.current_task()
         self._tasks[task] = leave = leave or await self._admit(job)
         request = leave.request.without(self._ledger.refused_settings)
+        if self._stays_with_host:
+            request = replace(request, host=self._ledger.first_host)
         result: Delivery | Failure | None = None
         try:
             if self.stopped:

@@ -96,6 +96,7 @@ class Ledger:
         self.tally = Tally(len(self.outcomes), entry.price, Counter({"error": len(self.outcomes)}))
         self.tally.extras_due = len(self.tokens_due)
         self.served_model: str | None = None
+        self.first_host: str | None = None
         self.refused_settings: dict[str, str] = {}
         self.first_reply: float | None = None
         self.last_reply: float | None = None
@@ -140,6 +141,7 @@ class Ledger:
         tally.output_tokens += reply.output_tokens or 0
         if reply.status != "error":
             self.served_model = self.served_model or reply.served_model
+            self.first_host = self.first_host or reply.host
             self.first_reply = self.first_reply or reply.at
             self.last_reply = reply.at
 

@@ -42,7 +42,7 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     self_hosted: bool = False
     concurrency: int | None = None  # the ceiling unless the user sets one
     first_concurrency: int | None = None  # where the search for a useful concurrency starts
-    first_max_tokens: int = 16_384
+    first_max_tokens: int | None = None  # where a cap below the ceiling is the better first try
     cap_charged_up_front: bool = False  # the output cap, not the output, counts against the token limit
     price_list: str | None = None  # the provider's id in genai-prices
     quirks: Quirks = field(default_factory=Quirks)

@@ -5,7 +5,7 @@ import re
 from evald.wire.complaint import Complaint
 from evald.wire.messages import Request
 
-# A cap that nearly any context has room for, tried when an error does not say what would fit.
+# Nearly any context has room for this. Where an error does not say what fits, the cap is halved down to it.
 SMALL_CAP = 1024
 _LEAST_ROOM = 16
 
@@ -69,7 +69,7 @@ def cap_that_fits(complaint: Complaint, request: Request) -> int | None:
         if SMALL_CAP < room < cap:
             return room
     if cap > SMALL_CAP:
-        return SMALL_CAP
+        return max(cap // 2, SMALL_CAP)
     # Even a small cap may be more than a tiny context has room for.
     if window is not None and _LEAST_ROOM <= (room := window - request.most_input_tokens()) < cap:
         return room

@@ -1,6 +1,8 @@
 import asyncio
+import json
 
 import pytest
+from aiohttp import web
 
 import evald
 from tests.support.runs import contents, journal, manifest, questions
@@ -108,3 +110,13 @@ def test_run_works_inside_a_running_loop_as_arun_does(server, ask, tmp_path):
 
     for result in asyncio.run(notebook()):
         assert evald.load(result)["answer"].to_list() == ["B", "B"]
+
+
+def test_a_resumed_run_keeps_to_the_host_that_a_router_first_chose(server, ask):
+    def respond(call):
+        return web.json_response(json.loads(completion(verdict()).body) | {"provider": "First"})
+
+    server.respond = respond
+    for count in (1, 2):
+        assert ask(count, "x/m", endpoints={"x": {"provider": "openrouter", "base_url": server.url}}).complete
+    assert "first" in json.dumps(server.calls[1].body["provider"]).lower()

@@ -141,3 +141,15 @@ def test_the_papers_protocol_has_its_settings_and_no_recovery(server, ask):
     for call in server.calls:
         assert call.body["temperature"] == 1
         assert call.cap == pytest.approx(len(call.prompt) / 4 + 512, abs=10)
+
+
+def test_a_learnt_cap_still_holds_the_thinking_budget(server, ask):
+    assert ask(12, thinking_budget=9000, price=(1, 1), max_cost=10).complete
+    assert min(call.cap for call in server.calls) > 9000
+
+
+def test_a_profile_that_starts_low_finds_out_before_it_sends_many(server, ask, out):
+    server.respond = thinker(lambda call: 20_000)
+    scores = ask(40, "x/m", endpoints={"x": {"provider": "openrouter", "base_url": server.url}}).scores()
+    assert scores["status"].to_list() == ["ok"] * 40
+    assert scores["redraws"].sum() <= 2

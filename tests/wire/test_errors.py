@@ -158,7 +158,7 @@ def test_a_filtered_or_overlong_prompt_is_an_outcome(server, status, body, stop)
             "`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 192 `inputs` tokens and 16384",
             8000,
         ),
-        (400, "Please reduce the length of the messages or completion.", 1024),
+        (400, "Please reduce the length of the messages or completion.", 8192),
         (400, "max_tokens is too large: 16384. This model supports at most 4096 completion tokens", 4096),
         (400, "max_tokens: 16384 > 8192, which is the maximum for claude-3-5-haiku-20241022", 8192),
         (400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192),
