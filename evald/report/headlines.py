@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,19 +10,12 @@ import polars as pl
 from evald.errors import InputError
 from evald.report.breakdowns import Breakdown
 from evald.report.identities import identities
+from evald.report.kinds import KindColumns
 from evald.report.model import Headline, Identity
 from evald.report.optional import numbers, truths, where
 from evald.report.options import MAX_MISSING, checked_share
 from evald.report.parts import Group, Missing, Prompted, Range, StatusCounts, Usage
-from evald.report.rows import (
-    METRICS,
-    ModelRows,
-    Rows,
-    metric,
-    positions_by_code,
-    split_models,
-)
-from evald.stats import Scores
+from evald.report.rows import ModelRows, Rows, figures, positions_by_code, split_models
 from evald.stats.inputs import Integers
 from evald.store.score_origin import Source
 from evald.store.status import STATUSES
@@ -61,10 +53,11 @@ class _Columns:
         self._read_by = _readers(table)
         self._prompted_confidence = numbers(table, "prompted_confidence")
         self._prompted_correct = truths(table, "prompted_correct")
+        self._kinds = KindColumns(table, max_missing)
 
     def headline(self, model: ModelRows, identity: Identity) -> Headline:
         scores = model.ok.scores()
-        rows, figures = model.all, _figures(scores)
+        rows, scored = model.all, figures(scores)
         statuses = StatusCounts(*np.bincount(rows.status, minlength=len(STATUSES)).tolist())
         answered = rows[rows.answered]
         right = int(np.count_nonzero(rows.correct))
@@ -72,14 +65,14 @@ class _Columns:
         missing = _missing(rows, statuses, usage.overflows or 0, scores.brier.value)
         readers = zip(_READERS, np.bincount(self._read_by[rows.at])[1:].tolist(), strict=False)
         return Headline(
-            **figures,
+            **scored,
             model=model.name,
             identity=identity,
             questions=model.questions,
             excluded=(missing.share or 0) > self._max_missing,
             rows=len(rows),
             answered=len(answered),
-            accuracy_answered=answered.share(answered.correct) if missing.answered else figures["accuracy"],
+            accuracy_answered=answered.share(answered.correct) if missing.answered else scored["accuracy"],
             accuracy_range=Range(right / len(rows), (right + len(rows) - len(answered)) / len(rows)),
             statuses=statuses,
             missing=missing,
@@ -87,6 +80,7 @@ class _Columns:
             read_by={reader: count for reader, count in readers if count},
             prompted=self._prompted(rows),
             breakdowns={breakdown.column: _groups(rows, breakdown) for breakdown in self._breakdowns},
+            kinds=self._kinds.of(model),
         )
 
     def _usage(self, rows: Rows) -> Usage:
@@ -118,7 +112,7 @@ class _Columns:
             confidence=np.where(completed, confidence, rows.confidence),
             correct=np.where(completed, correct == 1, rows.correct),
         )
-        return Prompted(**_figures(after[rows.is_ok | completed].scores()), completed=int(completed.sum()))
+        return Prompted(**figures(after[rows.is_ok | completed].scores()), completed=int(completed.sum()))
 
 
 def _readers(table: pl.DataFrame) -> Integers:
@@ -129,10 +123,6 @@ def _readers(table: pl.DataFrame) -> Integers:
             if (read := where(table, name, reader)) is not None:
                 readers[read] = number
     return readers
-
-
-def _figures(scores: Scores) -> dict[str, Any]:
-    return {"n": scores.n} | {name: metric(getattr(scores, name)) for name in METRICS}
 
 
 def _missing(rows: Rows, statuses: StatusCounts, overflows: int, brier: float | None) -> Missing:
@@ -158,5 +148,5 @@ def _groups(rows: Rows, breakdown: Breakdown) -> list[Group]:
     parts = zip(breakdown.values, positions_by_code(breakdown.codes[rows.at]), strict=False)
     chosen = ((value, rows[positions]) for value, positions in parts if len(positions))
     return [
-        Group(**_figures(part[part.is_ok].scores()), value=value, rows=len(part)) for value, part in chosen
+        Group(**figures(part[part.is_ok].scores()), value=value, rows=len(part)) for value, part in chosen
     ]

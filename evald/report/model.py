@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from evald.report.kind_results import Kinds
 from evald.report.parts import (
     Bin,
     BrierParts,
@@ -58,6 +59,7 @@ class Headline(Scored, frozen=True, kw_only=True):
     read_by: Annotated[dict[str, int], about("Rows read by rules alone, or with an llm or a person.")]
     prompted: Annotated[Prompted | None, about("Null without follow-ups. No other figure includes them.")]
     breakdowns: Annotated[dict[str, list[Group]], about("By each column named with --by.")]
+    kinds: Annotated[Kinds | None, about("Null where the input has stated confidence alone.")] = None
 
 
 class ModelResult(Headline, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """A scores table as arrays, a model at a time."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -60,6 +61,11 @@ class ModelRows:
 
 def metric(estimate: Estimate) -> Metric:
     return Metric(estimate.value, estimate.low, estimate.high)
+
+
+def figures(scores: Scores) -> dict[str, Any]:
+    """The fields of a `Scored`."""
+    return {"n": scores.n} | {name: metric(getattr(scores, name)) for name in METRICS}
 
 
 def codes(column: pl.Series) -> Integers:

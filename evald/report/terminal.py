@@ -10,7 +10,7 @@ from typing import TypeVar
 from evald.report.layout import Column, blocks
 from evald.report.model import Headline, Report
 from evald.report.options import MAX_MISSING
-from evald.report.parts import Metric, Scored
+from evald.report.parts import Difference, Metric, Scored
 from evald.store.score_origin import Source
 from evald.store.status import STATUSES
 from evald.text import printable
@@ -64,6 +64,7 @@ def format_headlines(
         wrapped("Answers with a confidence: value and 95% interval, best Brier first", width),
         *_scored(names, results, width),
         *_prompted(results, width),
+        *_kinds(results, width),
         *_breakdowns(results, width),
         wrapped("All questions: accuracy of every answer given, and the count of each status", width),
         *blocks(names, [answers, statuses], width),
@@ -100,6 +101,19 @@ def estimate(metric: Metric) -> str:
     return f"{metric.value:.3f} {low:.2f}-{high:.2f}"
 
 
+def signed(row: Difference) -> str:
+    if row.value is None or row.low is None or row.high is None:
+        return "n/a"
+    low, high = outwards(row.low, row.high, 3)
+    return f"{row.value:+.3f} ({low:+.3f}, {high:+.3f})"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return "n/a"
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def outwards(low: float, high: float, digits: int) -> tuple[float, float]:
     """Rounded so that the printed interval is never narrower than the real one."""
     steps = 10**digits
@@ -133,6 +147,37 @@ def _prompted(results: list[Headline], width: int) -> Iterator[str]:
         names = column("model", lines, lambda line: f"{line[0].identity.display_name} (+{line[1].completed})")
         yield wrapped("The same with the rows (+) that a follow-up prompt completed", width)
         yield from _scored(names, [prompted for _, prompted in lines], width)
+
+
+def _kinds(results: list[Headline], width: int) -> Iterator[str]:
+    lines = [
+        (f"{result.identity.display_name}: {kind}", found)
+        for result in results
+        if result.kinds
+        for kind, found in result.kinds.items()
+    ]
+    if not lines:
+        return
+    yield wrapped("Kinds of confidence on the same questions, each scored against its own answer", width)
+    scored = {name: found.scores for name, found in lines if found.scores}
+    if scored:
+        yield from _scored(column("model: kind", [*scored], str), [*scored.values()], width)
+    if tested := {name: scores for name, scores in scored.items() if scores.brier_minus_stated}:
+        rows = [*tested.values()]
+        gaps = [
+            column("Brier minus stated", rows, lambda row: _marked(row.brier_minus_stated)),
+            column("AUROC minus stated", rows, lambda row: _marked(row.auroc_minus_stated)),
+        ]
+        yield from blocks(column("model: kind", [*tested], str), [gaps], width)
+    notes = [f"{name} is unavailable: {found.unavailable}." for name, found in lines if found.unavailable]
+    if tested:
+        notes.insert(0, "* p is under 0.05 after Holm's adjustment over a model's pairs of kinds.")
+    if notes:
+        yield "\n".join(wrapped(note, width) for note in notes)
+
+
+def _marked(gap: Difference | None) -> str:
+    return signed(gap) + (" *" if gap.significant else "  ") if gap else ""
 
 
 def _breakdowns(results: list[Headline], width: int) -> Iterator[str]:

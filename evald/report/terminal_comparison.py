@@ -6,7 +6,7 @@ from evald.report.comparison import Comparison
 from evald.report.layout import Column, blocks
 from evald.report.options import COMPARED
 from evald.report.parts import Difference, Rank
-from evald.report.terminal import column, estimate, outwards, wrapped
+from evald.report.terminal import column, estimate, p_value, signed, wrapped
 
 
 def format_comparison(comparison: Comparison, width: int, *, all_pairs: bool = False) -> str:
@@ -48,7 +48,7 @@ def _ranking(comparison: Comparison, shown: dict[str, str], width: int) -> Itera
         column(label, ranks, lambda rank: estimate(figures[rank.model])),
     ]
     step = [
-        column("minus the next", ranks, lambda rank: _interval(rank.versus_next) if rank.versus_next else ""),
+        column("minus the next", ranks, lambda rank: signed(rank.versus_next) if rank.versus_next else ""),
         column("Holm p", ranks, _verdict),
     ]
     yield wrapped(f"Models ranked by {label}: value and 95% interval", width)
@@ -58,7 +58,7 @@ def _ranking(comparison: Comparison, shown: dict[str, str], width: int) -> Itera
 def _verdict(rank: Rank) -> str:
     if rank.versus_next is None:
         return ""
-    return _p(rank.versus_next.p_holm) + (" tied" if rank.tied_with_next else " *   ")
+    return p_value(rank.versus_next.p_holm) + (" tied" if rank.tied_with_next else " *   ")
 
 
 def _differences(names: Column, rows: Sequence[Difference], width: int, *, adjusted: bool) -> list[str]:
@@ -68,24 +68,11 @@ def _differences(names: Column, rows: Sequence[Difference], width: int, *, adjus
         column("second", rows, lambda row: "n/a" if row.second is None else f"{row.second:.3f}"),
     ]
     tests = [
-        column("difference", rows, _interval),
+        column("difference", rows, signed),
         column(
             "Holm p" if adjusted else "p",
             rows,
-            lambda row: _p(row.p_holm) + (" *" if row.significant else "  "),
+            lambda row: p_value(row.p_holm) + (" *" if row.significant else "  "),
         ),
     ]
     return blocks(names, [figures, tests], width)
-
-
-def _interval(row: Difference) -> str:
-    if row.value is None or row.low is None or row.high is None:
-        return "n/a"
-    low, high = outwards(row.low, row.high, 3)
-    return f"{row.value:+.3f} ({low:+.3f}, {high:+.3f})"
-
-
-def _p(p: float | None) -> str:
-    if p is None:
-        return "n/a"
-    return "<0.001" if p < 0.001 else f"{p:.3f}"

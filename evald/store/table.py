@@ -26,7 +26,7 @@ _COLUMNS = (
     *("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds", "host"),
     *("question_key", "question_chars"),
 )
-_TOKEN_COLUMNS = ("token_answer", "token_correct", "token_confidence")
+_TOKEN_COLUMNS = ("token_answer", "token_correct", "token_confidence", "token_cause")
 _AGREEMENT_COLUMNS = ("agreement_answer", "agreement_correct", "agreement_confidence")
 
 
@@ -36,7 +36,9 @@ def run_table(folder: Path) -> pl.DataFrame:
     questions, fields = _question_columns(folder / layout.QUESTIONS)
     keys, golds = questions["question_key"].to_list(), questions["gold"].to_list()
     ledgers = read_histories(folder, manifest, keys, golds)
-    rows = pl.concat(_model_rows(label, ledger) for label, ledger in ledgers.items())
+    rows = pl.concat(
+        _model_rows(label, ledger, manifest.models[label].logprobs) for label, ledger in ledgers.items()
+    )
     asked = rows["position"]
     table = rows.hstack(questions[asked]).with_columns(
         (pl.col(f"{kind}answer") == pl.col.gold).alias(f"{kind}correct")
@@ -81,7 +83,7 @@ def _field_column(name: str, values: Sequence[FieldValue | None]) -> pl.Series:
     return pl.Series(name, values)
 
 
-def _model_rows(label: str, ledger: HistoryLedger) -> pl.DataFrame:
+def _model_rows(label: str, ledger: HistoryLedger, logprobs: bool) -> pl.DataFrame:
     sources = ((_OUTCOME_COLUMNS, ledger.outcomes), (_HISTORY_COLUMNS, ledger.histories))
     rows = pl.DataFrame(
         pl.Series(name, list(map(attrgetter(name), items)), kind)
@@ -100,7 +102,24 @@ def _model_rows(label: str, ledger: HistoryLedger) -> pl.DataFrame:
         confidence_by=pl.when(pl.col.confidence.is_not_null()).then("confidence_by"),
         **_prompted(),
     )
-    return _with_agreement(rows, ledger.samples)
+    return _with_agreement(rows.with_columns(token_cause=_token_cause(ledger, logprobs)), ledger.samples)
+
+
+def _token_cause(ledger: HistoryLedger, asked: bool) -> pl.Expr:
+    """Why a question's first row has no token confidence. In the table, so that an export says it too."""
+    if not asked:
+        cause = pl.lit("not asked for (--logprobs)")
+    elif "logprobs" in ledger.refused_settings:
+        cause = pl.lit("the endpoint gives no logprobs")
+    else:
+        cause = (
+            pl.when(pl.col.position.is_in(list(ledger.tokens_due)))
+            .then(pl.lit("not asked yet"))
+            .when(pl.col.token_answer.is_null())
+            .then(pl.lit("the request for a letter alone got none"))
+            .otherwise(pl.lit("the logprobs do not hold the letter"))
+        )
+    return pl.when(pl.col.sample == 0, pl.col.token_confidence.is_null()).then(cause)
 
 
 def _prompted() -> dict[str, pl.Expr]:
