@@ -1,25 +1,59 @@
 """From a question to the text and the reply schema that a model is sent."""
 
 import re
-from functools import cache
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import cache, lru_cache
+from typing import Any, Literal, get_args
 
 from evald.errors import InputError
 from evald.extraction.scales import BOUNDS, Scale
 from evald.study.question import LETTERS, Question
 
-# It asks for a brief justification, not for the reasoning itself, which some models refuse to narrate.
-DEFAULT_TEMPLATE = """\
-You are an experienced physician sitting a board examination. Each question on it has one best answer.
+Technique = Literal["role", "context", "justify", "steps", "confidence", "direct"]
+TECHNIQUES: tuple[Technique, ...] = get_args(Technique)
 
-{question}
+# The justification comes first, so that the answer can follow from it. It is a brief one, not the reasoning
+# itself, which some models refuse to narrate.
+_FIELDS = {
+    "justification": "why you chose it, in at most three sentences",
+    "answer": "the letter of your choice ({letters})",
+    "confidence": "how likely your answer is to be right, from {low} (surely wrong) to {high} (surely right)",
+}
+_ALL_FIELDS = tuple(_FIELDS)
 
-{options}
 
-Which option is the best answer? Think it through step by step, then reply with one JSON object that holds:
-"justification": why you chose it, in at most three sentences
-"answer": the letter of your choice ({letters})
-"confidence": how likely your answer is to be right, from {low} (surely wrong) to {high} (surely right)"""
+def _json_form(fields: Sequence[str]) -> str:
+    return "one JSON object that holds:" + "".join(f'\n"{name}": {_FIELDS[name]}' for name in fields)
+
+
+def _text_form(fields: Sequence[str]) -> str:
+    return "plain text in this form:" + "".join(f"\n{name.title()}: {_FIELDS[name]}" for name in fields)
+
+
+def _fields(techniques: Collection[Technique]) -> tuple[str, ...]:
+    justify, confidence = "justify" in techniques, "confidence" in techniques
+    return ("justification",) * justify + ("answer",) + ("confidence",) * confidence
+
+
+def build_template(techniques: Collection[Technique], *, json: bool = True) -> str:
+    """A prompt that uses these of the study's six techniques."""
+    role, context = "role" in techniques, "context" in techniques
+    opening = "You are" + " an experienced physician" * role + " sitting a board examination" * context + "."
+    opening += " Each question on it has one best answer." * context
+    request = "Which option is the best answer? " * ("direct" in techniques)
+    request += "Think it through step by step, then reply with " if "steps" in techniques else "Reply with "
+    request += (_json_form if json else _text_form)(_fields(techniques))
+    return "\n\n".join([opening] * (role or context) + ["{question}", "{options}", request])
+
+
+@cache
+def asked_fields(template: str) -> tuple[str, ...]:
+    """The fields of the reply's schema: all, unless the template ends as a built one that asks for fewer."""
+    fewer = (_fields(()), _fields(["justify"]), _fields(["confidence"]))
+    return next((fields for fields in fewer if template.rstrip().endswith(_json_form(fields))), _ALL_FIELDS)
+
+
+DEFAULT_TEMPLATE = build_template(TECHNIQUES)
 
 TOKEN_TEMPLATE = """\
 {question}
@@ -27,12 +61,6 @@ TOKEN_TEMPLATE = """\
 {options}
 
 Give no explanation. Reply with one JSON object whose only field is "answer": the best option ({letters})."""
-
-_FOLLOW_UP = "Reply now, with no further reasoning, with one JSON object that holds:\n"
-_ASK_ANSWER = '"answer": the letter of your choice ({letters})\n'
-_ASK_CONFIDENCE = (
-    '"confidence": how likely your answer is to be right, from {low} (surely wrong) to {high} (surely right)'
-)
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]+)\}")
 _REQUIRED = ("question", "options")
@@ -78,10 +106,11 @@ def template_of(prompt: str, scale: Scale, question: Question) -> str:
 
 
 def follow_up_prompt(scale: Scale, option_count: int, *, ask_answer: bool) -> str:
-    return _layout(_FOLLOW_UP + _ASK_ANSWER * ask_answer + _ASK_CONFIDENCE, scale, option_count).format()
+    form = _json_form(["answer"] * ask_answer + ["confidence"])
+    return _layout(f"Reply now, with no further reasoning, with {form}", scale, option_count).format()
 
 
-@cache
+@lru_cache(maxsize=1024)  # the daemon meets any number of templates
 def _layout(template: str, scale: Scale, option_count: int) -> str:
     """A format string whose only fields are the question and its options. Other braces stay text."""
     letters = LETTERS[:option_count]
@@ -100,10 +129,7 @@ def _layout(template: str, scale: Scale, option_count: int) -> str:
 
 
 @cache
-def reply_schema(
-    scale: Scale, option_count: int, fields: tuple[str, ...] = ("justification", "answer", "confidence")
-) -> dict[str, Any]:
-    """By default the justification comes first, so that the answer can follow from it."""
+def reply_schema(scale: Scale, option_count: int, fields: tuple[str, ...] = _ALL_FIELDS) -> dict[str, Any]:
     properties = {
         "justification": {"type": "string"},
         "answer": {"type": "string", "enum": list(LETTERS[:option_count])},
