@@ -23,8 +23,9 @@ class Endpoints:
         """Sends nothing. Raises InputError if the endpoint cannot be used as configured."""
         endpoint = model.endpoint
         if endpoint.name not in self._backends:
-            self._backends[endpoint.name] = _backend_for(endpoint)
-            self._pacers[endpoint.name] = EndpointPacer(endpoint)
+            self._backends[endpoint.name] = backend = _backend_for(endpoint)
+            room = backend.room if isinstance(backend, ReplicaBackend) else None
+            self._pacers[endpoint.name] = EndpointPacer(endpoint, room)
         return self._backends[endpoint.name], self._pacers[endpoint.name].for_model(model.name)
 
     async def aclose(self) -> None:
@@ -38,7 +39,9 @@ def _backend_for(endpoint: Endpoint) -> Backend:
         return TransformersBackend()
     if endpoint.replicas:
         servers = [replace(endpoint, base_url=url, replicas=()) for url in endpoint.replicas]
-        return ReplicaBackend({server.public_url or "": HttpBackend(server) for server in servers})
+        return ReplicaBackend(
+            {server.public_url or "": HttpBackend(server) for server in servers}, endpoint.profile
+        )
     return HttpBackend(endpoint)
 
 

@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf
 
 from msgspec.structs import replace
 
 from evald.engine.backend import Backend, Delivery
+from evald.engine.pacing.window import Window
+from evald.study.profiles import Profile
 from evald.wire.messages import Cause, Failure, Request
 
 _STRIKES = 3  # scattered failures do not put a replica out
@@ -21,29 +22,19 @@ _REQUESTS_FAULT = (Cause.BAD_REQUEST, Cause.CAP_REFUSED, Cause.SETTING_REFUSED)
 class Replica:
     name: str
     backend: Backend
+    window: Window  # its useful concurrency
+    sent: int = 0
     in_flight: int = 0
     strikes: int = 0
     rests_until: float = 0.0
     unusable: bool = False
-    replies: int = 0
-    latency: float = 0.0
-    best_latency: float = inf
 
     @property
     def is_out(self) -> bool:
         return self.strikes >= _STRIKES
 
     def load(self) -> float:
-        """Requests weigh more on a server that they have slowed, so one with few slots gets few."""
-        return (self.in_flight + 1) * max(self.latency / self.best_latency, 1)
-
-    def replied(self, seconds: float) -> None:
-        self.strikes, self.unusable = 0, False
-        self.replies += 1
-        self.latency += (seconds - self.latency) / min(self.replies, 16)
-        if self.replies >= 4:
-            # It creeps up, so that a run of short replies is not held against the server for ever.
-            self.best_latency = min(self.best_latency * 1.0002, self.latency)
+        return (self.in_flight + 1) / self.window.size
 
     def failed(self, cause: Cause, now: float) -> None:
         self.unusable = cause in _UNUSABLE
@@ -53,17 +44,26 @@ class Replica:
 
 
 class ReplicaBackend:
-    def __init__(self, backends: Mapping[str, Backend]) -> None:
+    def __init__(self, backends: Mapping[str, Backend], profile: Profile) -> None:
+        self._profile = profile
         self._backends = backends
         self._by_model: dict[str, list[Replica]] = {}
         self._clock = asyncio.get_running_loop().time
 
+    def room(self, model: str) -> int:
+        """How many requests the replicas can usefully hold. One that is out has room for a trial."""
+        return sum(1 if replica.is_out else replica.window.size for replica in self._replicas(model))
+
+    def _replicas(self, model: str) -> list[Replica]:
+        if model not in self._by_model:
+            self._by_model[model] = [Replica(*pair, Window(self._profile)) for pair in self._backends.items()]
+        return self._by_model[model]
+
     async def send(self, request: Request) -> Delivery:
-        if (replicas := self._by_model.get(request.model)) is None:
-            replicas = self._by_model[request.model] = [Replica(*pair) for pair in self._backends.items()]
-        began = self._clock()
+        replicas, began = self._replicas(request.model), self._clock()
         replica = _choose(replicas, began)
-        replica.in_flight += 1
+        number = replica.sent = replica.sent + 1
+        in_flight = replica.in_flight = replica.in_flight + 1
         try:
             delivery = await replica.backend.send(request)
         except Failure as failure:
@@ -83,7 +83,8 @@ class ReplicaBackend:
             raise
         finally:
             replica.in_flight -= 1
-        replica.replied(self._clock() - began)
+        replica.strikes, replica.unusable = 0, False
+        replica.window.replied(number, in_flight, self._clock() - began, replica.sent)
         # Its rate limits are its own, not the endpoint's, so they are left out.
         return Delivery(replace(delivery.reply, host=replica.name), delivery.raw)
 

@@ -1,6 +1,8 @@
 """Joins what is known of a model's limits, and does the waiting."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 from math import inf
 
 from evald.engine.backend import Delivery
@@ -14,27 +16,29 @@ from evald.engine.pacing.window import Window
 from evald.study.settings import Endpoint
 from evald.wire.messages import Cause, Failure, Limits
 
-_FIRST_CONCURRENCY_SELF_HOSTED = 16
-_FIRST_CONCURRENCY_HOSTED = 64
 _TIMER_STEP = 0.001  # uvloop's timers count whole milliseconds
 _IDLE_SECONDS = 60.0
 _NOTHING = Tokens()
 
 
 class EndpointPacer:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, room: Callable[[str], int] | None = None) -> None:
+        """`room` gives a model's useful concurrency, where the backend knows it better than latency shows."""
         self._endpoint = endpoint
+        self._room = room
         self._ceilings = Ceilings(endpoint)
         self._models: dict[str, ModelPacer] = {}
 
     def for_model(self, name: str) -> "ModelPacer":
         if name not in self._models:
-            self._models[name] = ModelPacer(self._endpoint, self._ceilings)
+            self._models[name] = ModelPacer(
+                self._endpoint, self._ceilings, self._room and partial(self._room, name)
+            )
         return self._models[name]
 
 
 class ModelPacer:
-    def __init__(self, endpoint: Endpoint, ceilings: Ceilings) -> None:
+    def __init__(self, endpoint: Endpoint, ceilings: Ceilings, room: Callable[[], int] | None) -> None:
         profile = endpoint.profile
         self._endpoint = endpoint
         self._ceilings = ceilings
@@ -46,9 +50,9 @@ class ModelPacer:
         self._stated = StatedLimits(profile.cap_charged_up_front)
         self._ramp = Ramp(endpoint)
         self._window: Window | None = None
-        if not (endpoint.concurrency or profile.concurrency):
-            usual = _FIRST_CONCURRENCY_SELF_HOSTED if profile.self_hosted else _FIRST_CONCURRENCY_HOSTED
-            self._window = Window(profile.first_concurrency or usual)
+        self._room = room
+        if not (endpoint.concurrency or profile.concurrency or room):
+            self._window = Window(profile)
             if endpoint.rpm or endpoint.tpm:
                 self._window.expect_rate_limit()
         self._in_flight = 0
@@ -84,7 +88,7 @@ class ModelPacer:
             self._stated.used(ticket, used, seconds)
             self._read(now, ticket, result.limits)
             if self._window:
-                self._window.replied(ticket, seconds, self._latest.number)
+                self._window.replied(ticket.number, ticket.in_flight, seconds, self._latest.number)
         elif result is not None:
             self._read(now, ticket, result.limits)
             if result.cause is Cause.RATE_LIMIT:
@@ -96,6 +100,8 @@ class ModelPacer:
     def _delay(self, now: float) -> float | None:
         """Seconds until the next request may go, or None if it must wait for one to end."""
         if self._window and self._in_flight >= self._window.size:
+            return None
+        if self._room and self._in_flight >= self._room():
             return None
         delay = max(self._ramp.ready_at, self._hidden.ready_at, self._stated.ready_at) - now
         return max(delay, _TIMER_STEP) if delay > 0 else 0

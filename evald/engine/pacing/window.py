@@ -7,8 +7,10 @@ the *lowest* latency among requests sent into a full window is the time spent qu
 from math import ceil, inf
 from statistics import fmean
 
-from evald.engine.pacing.ticket import Ticket
+from evald.study.profiles import Profile
 
+_FIRST_SELF_HOSTED = 16
+_FIRST_HOSTED = 64
 _SAMPLES = 4  # replies to a round
 _SLACK = 3  # the window over the requests being served, as a batching server also slows down when it fills
 _GROWTH = 8  # while there is no sign of a queue
@@ -19,8 +21,10 @@ MOST = 8192
 
 
 class Window:
-    def __init__(self, first: int) -> None:
-        self.size = first
+    def __init__(self, profile: Profile) -> None:
+        self.size = profile.first_concurrency or (
+            _FIRST_SELF_HOSTED if profile.self_hosted else _FIRST_HOSTED
+        )
         self._rate_limited = False
         self._queues = False
         self._base = inf  # the lowest latency without a queue
@@ -33,12 +37,13 @@ class Window:
         """A server that limits the rate is guarding itself, so one round without a queue opens the window."""
         self._rate_limited = True
 
-    def replied(self, ticket: Ticket, seconds: float, latest_number: int) -> None:
+    def replied(self, number: int, in_flight: int, seconds: float, latest_number: int) -> None:
+        """Requests are numbered as they are sent. `in_flight` is as it was then, this one included."""
         self._mean += 0.1 * (seconds - self._mean) if self._mean else seconds
         if seconds < self._base:
             self._base = seconds
-        if ticket.number > self._round_after and ticket.in_flight * 2 > self.size:
-            self._samples.append((seconds, ticket.in_flight))
+        if number > self._round_after and in_flight * 2 > self.size:
+            self._samples.append((seconds, in_flight))
             if len(self._samples) >= min(_SAMPLES, self.size):
                 self.size = min(max(self._next_size(*min(self._samples)), _SMALLEST), MOST)
                 self._samples.clear()
