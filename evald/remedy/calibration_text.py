@@ -27,8 +27,8 @@ def format_calibration(calibration: Calibration, width: int) -> str:
 
 def _one(result: Recalibrated, width: int) -> Iterator[str]:
     yield wrapped(
-        f"{result.model}: {result.n:,} answers to {result.questions:,} questions; "
-        f"{result.left_out:,} more lack an answer or a confidence.",
+        f"{result.model}: {result.n:,} answers to {result.questions:,} questions."
+        + f" {result.left_out:,} more lack an answer or a confidence." * bool(result.left_out),
         width,
     )
     gains: list[Gain] = [getattr(result, name) for name in _METRICS]

@@ -34,7 +34,8 @@ def auroc_change(
     if not weight:
         return UNDEFINED
     change /= weight
-    variance = float(np.square(np.bincount(questions, influence / weight)).sum())
+    # Doubled, since the folds' maps were fitted to each other's rows, and their errors go together.
+    variance = 2 * float(np.square(np.bincount(questions, influence / weight)).sum())
     if variance or change:
         # As in the paired comparison: a question unlike any in the sample.
         sizes, hits = np.bincount(questions), int(np.count_nonzero(correct))
