@@ -1,9 +1,11 @@
 """`evald serve`."""
 
+import os
 from pathlib import Path
 
 import click
 
+from evald.errors import InputError
 from evald.service.names import DEFAULT_DATA, DEFAULT_HOST, DEFAULT_PORT
 
 
@@ -26,6 +28,8 @@ def command(config: Path | None, data: Path, host: str, port: int) -> None:
     Without a config it offers the providers whose keys are set. Every call needs the token in EVALD_TOKEN,
     or else the one that is written to the data folder.
     """
+    if os.name != "posix":
+        raise InputError("the daemon needs Linux or macOS; on Windows, run it in WSL")
     from evald.service.daemon import serve
 
     serve(config, data, host, port, click.echo)

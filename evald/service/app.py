@@ -56,10 +56,10 @@ def build_app(service: Service, guard: Guard) -> web.Application:
 
     app = web.Application(middlewares=[front_door])
     for operation in OPERATIONS:
-        route = app.router.add_route(
-            operation.method, operation.path, partial(perform, operation), expect_handler=_answer_later
-        )
-        operations[route] = operation
+        handler = partial(perform, operation)
+        for method in (operation.method, *["HEAD"] * operation.public):
+            route = app.router.add_route(method, operation.path, handler, expect_handler=_answer_later)
+            operations[route] = operation
     for path in (files := page_files()):
         app.router.add_get(path, serve_page)
     app.on_response_prepare.append(_add_headers)

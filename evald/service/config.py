@@ -12,6 +12,7 @@ from evald.study.file import Count, EndpointSpec, Name, checked, read_toml
 from evald.study.prices import Price
 
 MEGABYTE = 1 << 20
+_LAYOUT = "a price goes under [prices], max_cost under [limits], and a run's settings in its submission"
 
 
 class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -49,7 +50,12 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def read_config(path: Path | None) -> Config:
     if path is None:
         return Config()
-    config = checked(read_toml(path), Config, path)
+    try:
+        config = checked(read_toml(path), Config, path)
+    except InputError as error:
+        # That advice is for a study file.
+        cause, misplaced, _ = str(error).partition("in TOML, a key for the whole file")
+        raise InputError(cause + _LAYOUT * bool(misplaced)) from None
     for address in config.server.public_urls:
         if not _is_origin(address):
             raise InputError(

@@ -31,7 +31,9 @@ _THREADS = 16  # they wait on the disk
 # The event loop gives up the GIL at each journal write. While a thread replays a large journal, it would
 # wait the usual 5 ms to get it back every time.
 _SWITCH_SECONDS = 0.0002
+_OBJECTS_PER_COLLECTION = 20_000  # more than the requests in flight usually hold
 _CALLS_GRACE_SECONDS = 3
+_KEEP_ALIVE_SECONDS = 120  # longer than a proxy's usual 60, so that the proxy closes first
 _SWEEP_SECONDS = 600
 _SHORT_TOKEN = 16
 
@@ -79,6 +81,7 @@ async def _serve(
             build_app(service, guard),
             access_log=None,
             auto_decompress=False,
+            keepalive_timeout=_KEEP_ALIVE_SECONDS,
             shutdown_timeout=_CALLS_GRACE_SECONDS,
         )
         await runner.setup()
@@ -88,6 +91,7 @@ async def _serve(
             _log_start(service, url)
             listening(str(url))
             gc.freeze()  # or every full collection would walk the libraries, while calls wait
+            gc.set_threshold(_OBJECTS_PER_COLLECTION)
             await _sweep_until_closing(service)
         finally:
             await _shut_down(service, runner)

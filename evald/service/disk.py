@@ -1,7 +1,6 @@
 """Changes that outlast a power cut. They block, so the event loop calls them through a thread."""
 
 import os
-import sys
 from pathlib import Path
 
 from evald.store.layout import replacing, storage_error
@@ -24,8 +23,6 @@ def move_durably(source: Path, target: Path) -> None:
 
 def sync_folder(folder: Path) -> None:
     """A new name is on the disk only once its folder is."""
-    if sys.platform == "win32":
-        return
     try:
         handle = os.open(folder, os.O_RDONLY)
         try:

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import shutil
-import sys
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -63,7 +62,7 @@ class DataFolder:
         path = self.root / TOKEN_FILE
         try:
             with open(path, "a+", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                if sys.platform != "win32" and os.fstat(file.fileno()).st_mode & 0o077:
+                if os.fstat(file.fileno()).st_mode & 0o077:
                     raise InputError(f"others can read {path}; delete it, and a new token is made")
                 file.seek(0)
                 if not (token := file.read().strip()):

@@ -51,12 +51,15 @@ def _described(operation: Operation, schemas: dict[Any, Any]) -> dict[str, Any]:
     success: dict[str, Any] = {"description": "Done."}
     if answers := _answers(operation):
         success["content"] = {kind: {"schema": schemas[shape]} for kind, shape in answers.items()}
+    responses = {str(operation.status): success, "default": {"$ref": "#/components/responses/Problem"}}
+    if operation.no_content:
+        responses["204"] = {"description": operation.no_content}
     entry = {
         "operationId": operation.name,
         "summary": summary,
         "description": description,
         "parameters": _parameters(operation),
-        "responses": {str(operation.status): success, "default": {"$ref": "#/components/responses/Problem"}},
+        "responses": responses,
     }
     entry = {name: value for name, value in entry.items() if value}
     if body := operation.body:

@@ -28,6 +28,7 @@ class Operation:
     body: Any = None
     files: Mapping[str, Any] = field(default_factory=dict)  # what it streams: each media type, with its shape
     headers: Mapping[str, str] = field(default_factory=dict)  # that it reads, each with its meaning
+    no_content: str = ""  # what a 204 means, where that is not the usual answer
     public: bool = False
     quiet: bool = False  # polled, so it is logged only when it fails
 

@@ -70,6 +70,14 @@ class RunStatus(Struct, frozen=True, kw_only=True):
     models: list[ModelProgress]
 
 
+class Event(Struct, frozen=True, kw_only=True):
+    """The fields of a server-sent event."""
+
+    id: str
+    event: Literal["status"]
+    data: Annotated[str, about("A RunStatus, as JSON.")]
+
+
 class RunPage(Struct, frozen=True, kw_only=True):
     runs: Annotated[list[RunStatus], about("Newest first.")]
     next: Annotated[str | None, about("The `cursor` of the next page. Null on the last.")]

@@ -1,8 +1,10 @@
 """A worker process. It reads pickled calls from the daemon, and never outlives it."""
 
+import gc
 import math
 import os
 import pickle
+import resource
 import signal
 import struct
 import sys
@@ -15,6 +17,7 @@ from evald.errors import EvaldError, StorageError
 LENGTH = struct.Struct("<Q")
 OVER_MEMORY = 70
 OVER_TIME = 71
+_OBJECTS_PER_COLLECTION = 200_000  # a job builds many objects and few cycles
 
 
 class _Watch(threading.Thread):
@@ -37,8 +40,6 @@ class _Watch(threading.Thread):
 
 
 def _peak_megabytes() -> float:
-    import resource
-
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1 << (20 if sys.platform == "darwin" else 10)
     )
@@ -64,6 +65,7 @@ def main(daemon_pid: int, megabytes: int, seconds: int) -> None:
         signal.signal(number, signal.SIG_IGN)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not pass for an answer
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     watch = _Watch(daemon_pid, megabytes)
     watch.start()
     while header := sys.stdin.buffer.read(LENGTH.size):

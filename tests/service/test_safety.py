@@ -28,6 +28,7 @@ def test_every_operation_but_two_needs_the_token(daemon):
             if answer.status != 401:
                 public.add(path)
     assert public == {"/healthz", "/openapi.json"}
+    daemon.call("HEAD", "/healthz", headers={"Authorization": None, "Host": "balancer.example"}, status=200)
 
 
 @pytest.mark.parametrize("header", ["", "Bearer", f"Bearer {TOKEN}x", f"Basic {TOKEN}", TOKEN, "Bearer é"])
@@ -143,6 +144,14 @@ def test_sizes_past_the_limits_are_refused(daemon):
     assert "51,000" in daemon.refusal(413, "POST", "/v1/runs", PLAIN | many)
 
 
+def test_an_upload_is_invited_only_if_it_would_be_read(daemon):
+    for size, answer in ((2, b"HTTP/1.1 100 "), (10**9, b"HTTP/1.1 413 ")):
+        head = f"Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {size}"
+        with socket.create_connection(("127.0.0.1", daemon.port)) as raw:
+            raw.sendall(f"POST /v1/runs HTTP/1.1\r\n{head}\r\nExpect: 100-continue\r\n\r\n".encode())
+            assert raw.recv(100).startswith(answer)
+
+
 def test_a_full_queue_answers_429_but_still_repeats_a_key(tmp_path, server):
     server.respond = gate = Gate()
     config = endpoint("gpu", server) + "[limits]\nrunning = 1\nqueued = 1\nbanks = 1\nstreams = 1\n"
@@ -204,6 +213,7 @@ def test_a_second_daemon_on_the_folder_or_the_port_is_refused(daemon, tmp_path):
     [
         ("[limits]\nmax_cots = 1", "did you mean 'max_cost'"),
         ("[limits]\nmax_cost = nan", "max_cost"),
+        ("max_cost = 5", r"max_cost under \[limits\]"),
         ('[server]\npublic_urls = ["evald.example.org"]', "a scheme and a host"),
         ('[server]\npublic_urls = ["https://example.org/evald"]', "a scheme and a host"),
     ],

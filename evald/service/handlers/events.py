@@ -9,7 +9,7 @@ from aiohttp import web
 from evald.service.bodies import send
 from evald.service.context import Service
 from evald.service.operations import Operations
-from evald.service.outputs import ENDED, RunStatus
+from evald.service.outputs import ENDED, Event, RunStatus
 
 _LAST = "Last-Event-ID"
 _TICK_SECONDS = 0.2
@@ -22,7 +22,8 @@ operation = Operations()
 @operation(
     "GET",
     "/v1/runs/{id}/events",
-    files={"text/event-stream": None},
+    files={"text/event-stream": Event},
+    no_content="The client has the last event.",
     headers={_LAST: "The id of the last event received."},
 )
 async def watch_run(service: Service, request: web.Request) -> web.StreamResponse:
