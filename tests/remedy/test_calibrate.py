@@ -102,7 +102,7 @@ def test_a_confidence_that_says_nothing_or_the_reverse_gives_a_level_map(method,
 
 
 def two_kinds(questions=600, samples=1):
-    """The stated confidence is noise. The token's answer is calibrated, and the stated one is right in half."""
+    """The token probability is calibrated. The stated answer and its confidence are noise."""
     rng = np.random.default_rng(0)
     token = rng.uniform(0.3, 1, questions)
     token_answer = np.where(rng.random(questions) < token, "A", "B")
