@@ -13,9 +13,10 @@ from tests.report.folder.samples import ODD_NAMES, read_csv, scores, write
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 # A text's box includes the font's line gap, which is no ink.
-FAULTY_LABELS = """() => [...document.querySelectorAll("figure svg")].filter(svg => svg.checkVisibility()).flatMap(svg => {
+FAULTY_LABELS = """() => [...document.querySelectorAll("figure svg")].flatMap(svg => {
+  if (!svg.checkVisibility()) return [];
   const frame = svg.getBoundingClientRect(), scale = frame.width / svg.viewBox.baseVal.width;
-  const labels = [...svg.querySelectorAll("text")].map(text => [text.textContent, text.getBoundingClientRect()]);
+  const labels = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]);
   const slack = 1.5 * scale, figure = svg.closest("figure").id, faults = [];
   if (7 * scale < 8.5) faults.push(`${figure}: too small to read`);
   labels.forEach(([text, a], index) => {

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import matplotlib
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure as Sheet
 from PIL import Image
 
@@ -69,7 +69,7 @@ def write_figures(figures: Sequence[Figure], folder: Path) -> Drawings:
             drawings.narrow[figure.file] = _inline(_svg(narrow.figure(), f"{figure.file} narrow"), 1)
             matplotlib.rcParams["pdf.fonttype"] = 42 if fonts.embeds_as_truetype(texts) else 3
             sheet.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
-            image = pixels(sheet, DPI)
+            image = _pixels(sheet)
             if saved:
                 saved.result()
             saved = compressor.submit(_save_png, image, path.with_suffix(".png"))
@@ -78,12 +78,15 @@ def write_figures(figures: Sequence[Figure], folder: Path) -> Drawings:
     return drawings
 
 
-def pixels(sheet: Sheet, dpi: float) -> Image.Image:
-    sheet.set_dpi(dpi)
-    raster = FigureCanvasAgg(sheet)
-    raster.draw()  # type: ignore[no-untyped-call]
-    buffer = raster.buffer_rgba()  # type: ignore[no-untyped-call]
-    return Image.frombuffer("RGBA", buffer.shape[1::-1], buffer, "raw", "RGBA", 0, 1)
+def _pixels(sheet: Sheet) -> Image.Image:
+    """The sheet's last use: it is emptied, or its cycles would hold the pixels until they are collected."""
+    sheet.set_dpi(DPI)
+    size = round(sheet.bbox.width), round(sheet.bbox.height)
+    renderer = RendererAgg(*size, DPI)  # type: ignore[no-untyped-call]
+    sheet.draw(renderer)
+    for artist in list(sheet.artists):
+        artist.remove()
+    return Image.frombuffer("RGBA", size, renderer.buffer_rgba(), "raw", "RGBA", 0, 1)  # type: ignore[no-untyped-call]
 
 
 def _save_png(image: Image.Image, path: Path) -> None:

@@ -15,9 +15,13 @@ _PIECE = re.compile(r"[^\s/_-]*(?:[\s/_-]+|$)")
 
 @cache
 def _installed() -> dict[str, str]:
-    """An upright font of each family: the preferred first, then sans-serif ones, Simplified Chinese first."""
+    """A regular font of each family: the preferred first, then sans-serif ones, Simplified Chinese first."""
     entries = sorted(
-        (entry for entry in font_manager.fontManager.ttflist if entry.style == "normal"),
+        (
+            entry
+            for entry in font_manager.fontManager.ttflist
+            if (entry.style, entry.weight) == ("normal", 400)
+        ),
         key=lambda entry: (
             entry.name != SANS_SERIF[-1],
             "Sans" not in entry.name,

@@ -25,17 +25,19 @@ def confidence_against_accuracy(canvas: Canvas, models: Sequence[ModelResult]) -
     if len(models) == 1:
         canvas.shrink(ONE_PANEL - 50)
         legend(canvas, keys)
-        _overview(canvas, canvas.left + LEFT_ROOM, canvas.right - canvas.left - LEFT_ROOM - 5, models, marks)
+        side = canvas.right - canvas.left - LEFT_ROOM - 5
+        _overview(canvas, canvas.left + LEFT_ROOM, (side, side), models, marks)
         return
     x = around(_X, _reach(models, "accuracy", few), percent=True, inset=0.03)
     y = around(_Y, _reach(models, "mean_confidence", few), percent=True, inset=0.04)
     left, right = canvas.left + LEFT_ROOM, canvas.right - 5
     if canvas.narrow or few:
         legend(canvas, keys)
-    top, side = canvas.bottom, right - left if canvas.narrow else 200 if few else 170
+    top, side = canvas.bottom, right - left if canvas.narrow else 200 if few else 150
     _heading(canvas, left, "A  The whole scale")
+    size = (side if few or canvas.narrow else 320, side)
     whole = _overview(
-        canvas, left, side, models, marks if few else [mark._replace(size=3.6) for mark in marks]
+        canvas, left, size, models, marks if few else [mark._replace(size=4.2) for mark in marks]
     )
     canvas.box(*whole.at(x.low, y.high), *whole.at(x.high, y.low), Pen(INK, 0.6))
     if few and not canvas.narrow:
@@ -78,7 +80,7 @@ def _heading(canvas: Canvas, left: float, text: str) -> None:
 def _key_beside(panel: Panel, keys: list[Key]) -> None:
     canvas = panel.canvas
     left, bottom = canvas.left, canvas.bottom
-    canvas.left, canvas.bottom = panel.right + 28, panel.top
+    canvas.left, canvas.bottom = panel.right + 18, panel.top
     for key in keys:
         legend(canvas, [key])
         canvas.bottom -= 4
@@ -106,9 +108,9 @@ def _shade_overconfident(panel: Panel) -> None:
 
 
 def _overview(
-    canvas: Canvas, left: float, side: float, models: Sequence[ModelResult], marks: list[Mark]
+    canvas: Canvas, left: float, size: Point, models: Sequence[ModelResult], marks: list[Mark]
 ) -> Panel:
-    panel = _panel(canvas, left, left + side, side, shares(_X, 0.02), shares(_Y, 0.02))
+    panel = _panel(canvas, left, left + size[0], size[1], shares(_X, 0.02), shares(_Y, 0.02))
     _points(panel, models, marks, intervals=len(models) == 1)
     places = {"Overconfident": (0.03, 0.5), "Underconfident": (0.97, 0.06)}
     for text, (x, y) in places.items():

@@ -37,14 +37,14 @@ def escape(text: str) -> str:
 
 def table(table: Table) -> str:
     stacked = sum(_need(column, stacked=False) for column in table.columns) > _MOST_CHARS
-    needs = [_need(column, stacked) for column in table.columns]
+    needs = [_need(column, stacked, 13 if place else 19) for place, column in enumerate(table.columns)]
     total = sum(needs)
     # A digit is half an em wide.
     size = "small" + "".join(
         rf"\ifdim\linewidth<{total / 2}em\{smaller}\fi" for smaller in ("footnotesize", "scriptsize", "tiny")
     )
     shapes = "".join(
-        rf">{{\ragged{'left' if column.numeric else 'right'}\arraybackslash}}"
+        rf">{{{_alignment(column, column is table.columns[0])}\arraybackslash}}"
         rf"p{{\dimexpr{need / total - 0.0005:.4f}\linewidth-2\tabcolsep\relax}}"
         for column, need in zip(table.columns, needs, strict=True)
     )
@@ -59,15 +59,20 @@ def table(table: Table) -> str:
         rf"{head} \endhead",
         r"\bottomrule \endfoot",
     ]
+    ending = r" \\ \addlinespace[2pt]" if stacked else r" \\"
     for index, row in enumerate(table.rows):
         if (group := table.group_starting_at(index)) is not None:
             lines.append(
                 rf"\multicolumn{{{len(row)}}}{{l}}{{\rule{{0pt}}{{3ex}}\textbf{{{escape(group)}}}}} \\*"
             )
         first, *others = (_cell(cell, stacked) for cell in row)
-        lines.append(" & ".join([first + " (excluded)" * table.is_excluded(index), *others]) + r" \\")
+        lines.append(" & ".join([first + " (excluded)" * table.is_excluded(index), *others]) + ending)
     lines += [r"\end{longtable}", rf"\noindent {escape(table.caption)}\par", r"\endgroup"]
     return "\n".join(lines) + "\n"
+
+
+def _alignment(column: Column, first: bool) -> str:
+    return r"\raggedleft" if column.numeric else r"\raggedright" + r"\leftskip=0.6em" * (not first)
 
 
 def _cell(cell: Cell, stacked: bool) -> str:
@@ -77,13 +82,13 @@ def _cell(cell: Cell, stacked: bool) -> str:
     return r"\allowbreak{}".join(map(escape, _BREAK.sub("\\g<0>\0", cell.text).rstrip("\0").split("\0")))
 
 
-def _need(column: Column, stacked: bool) -> int:
+def _need(column: Column, stacked: bool, wraps_at: int = _UNBROKEN) -> int:
     """Its width in characters, with a gap. Long texts and headings wrap."""
     sizes = [len(word) for word in column.heading.split()]
     for cell in column.cells:
         if cell.interval:
             sizes.append(len(cell.interval) + 1 + (len(cell.text) + 2) * (not stacked))
         else:
-            words = (min(len(word) + 1, _UNBROKEN) for word in re.split(r"[\s-]", cell.text))
-            sizes += [*words, min(len(cell.text), 13 if stacked else _UNBROKEN)]
+            words = (min(len(word) + 2, _UNBROKEN) for word in re.split(r"[\s-]", cell.text))
+            sizes += [*words, min(len(cell.text), wraps_at)]
     return max(sizes, default=0) + 1

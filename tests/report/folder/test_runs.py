@@ -6,7 +6,10 @@ import time
 import msgspec
 import pytest
 
+from evald.report.content.subject import Subject
 from evald.report.folder import write_report
+from evald.report.methods import methods
+from evald.report.sheets import markdown
 from evald.report.summary import summarize
 from evald.store.records import VerdictRecord
 from evald.store.sources import load_sources
@@ -100,3 +103,17 @@ def test_a_run_with_nothing_to_score(ask, server, out, reply, phrase):
     text = page(report_of(out, include_text=True)).text
     assert phrase in text
     assert "No reply has both an answer and a confidence" in text
+
+
+def test_the_prompt_behind_pasted_replies_is_quoted_only_when_asked(ask, out):
+    ask(2)
+    stored = manifest(out)
+    entry = stored["models"]["local/m"]
+    entry["provider"], entry["method"]["template"] = "imported", "A licensed passage. {question} {options}"
+    (out / "manifest.json").write_text(json.dumps(stored))
+    table, sources = load_sources([out])
+    for include_text in (False, True):
+        subject = Subject.of(summarize(table, sources), table, [out], include_text)
+        text = markdown.prose(methods(subject))
+        assert "collected outside evald" in text and "Sampling used" not in text
+        assert ("A licensed passage" in text, "- The prompt." in text) == (include_text, not include_text)
