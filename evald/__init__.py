@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from evald.report.api import compare, summarize
     from evald.stats import score
     from evald.store.pasting import import_replies
+    from evald.tuning.api import tune
 
 __all__ = [
     "EvaldError",
@@ -35,6 +36,7 @@ __all__ = [
     "run",
     "score",
     "summarize",
+    "tune",
 ]
 
 # Loaded on first use, so that no command pays for aiohttp, polars or numba unless it needs them.
@@ -51,6 +53,7 @@ _HOMES = {
     "run": "evald.api",
     "score": "evald.stats",
     "summarize": "evald.report.api",
+    "tune": "evald.tuning.api",
 }
 
 if not TYPE_CHECKING:

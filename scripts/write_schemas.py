@@ -14,6 +14,7 @@ from evald.store.manifest import Manifest
 from evald.store.questions import StoredQuestion
 from evald.store.records import JournalLine
 from evald.study.file import StudyFile
+from evald.tuning.results import Tuning
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
 SUBJECTS = {
@@ -26,6 +27,7 @@ SUBJECTS = {
     "questions": ("A line of questions.ndjson", StoredQuestion),
     "report": ("The output of evald report --json", Report),
     "study": ("A study file", StudyFile),
+    "tuning": ("The output of evald tune --json", Tuning),
 }
 
 

@@ -18,6 +18,7 @@ COMMANDS = (
     "demo",
     "check",
     "init",
+    "tune",
     "batch",
     "prompts",
     "import",

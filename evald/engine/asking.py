@@ -11,7 +11,7 @@ from evald.extraction import Extraction
 from evald.store.reading import read_follow_up, read_text, status_of, token_probability
 from evald.store.records import RefusedSettingRecord, ReplyRecord, Step, Turn
 from evald.store.run import Run
-from evald.study.prompt import TOKEN_TEMPLATE, follow_up_prompt, render, reply_schema
+from evald.study.prompt import TOKEN_TEMPLATE, asked_fields, follow_up_prompt, render, reply_schema
 from evald.study.settings import Method, Model
 from evald.study.shuffling import as_shown, shuffled_order
 from evald.wire.messages import Message, Request
@@ -40,7 +40,9 @@ def unasked(run: Run, model: Model) -> Iterator[Job]:
 
 
 def first_request(name: str, method: Method, prompt: str, option_count: int) -> Request:
-    schema = reply_schema(method.scale, option_count) if method.structured else None
+    schema = (
+        reply_schema(method.scale, option_count, asked_fields(method.template)) if method.structured else None
+    )
     request = Request(name, (Message("user", prompt),), method.max_tokens, method.sampling, schema)
     if method.protocol == "paper":
         return replace(request, max_tokens=request.estimated_input_tokens() + _PAPER_ALLOWANCE)

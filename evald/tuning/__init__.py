@@ -1,0 +1,1 @@
+"""Choosing a prompt and settings on a development bank."""
