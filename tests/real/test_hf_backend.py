@@ -13,11 +13,14 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+import evald
 from evald.demo import QUESTIONS
 from evald.engine.hf import TransformersBackend
 from evald.wire.messages import Cause, Failure
 from tests.real.models import SMOL, ask
+from tests.real.results import replies
 from tests.support.cli import start_evald
+from tests.support.runs import manifest, questions
 
 
 def workers(parent):
@@ -163,3 +166,29 @@ def test_an_unusable_model_is_refused_with_the_reason(make_tiny, spoil, message)
 
     assert caught.value.cause is Cause.MODEL_UNUSABLE
     assert not (folder / "ran").exists()
+
+
+def test_settings_that_cannot_be_honoured_are_recorded_as_refused(tiny, tmp_path):
+    settings = {"reasoning_effort": "high", "thinking_budget": 9, "extra": {"top_k": 1}}
+
+    run = evald.run(questions(1), f"hf/{tiny}", out=tmp_path, max_tokens=4, top_p=0.9, **settings)
+
+    assert run.complete
+    assert manifest(tmp_path)["models"][f"hf/{tiny}"]["refused_settings"].keys() == settings.keys()
+
+
+def test_the_default_cap_ends_at_the_context_and_a_follow_up_is_a_second_turn(make_tiny, tmp_path):
+    folder = make_tiny(max_position_embeddings=300)
+    options = {"structured": False, "temperature": 0}
+
+    evald.run(questions(1), f"hf/{folder}", out=tmp_path / "default", **options)
+    evald.run(questions(1), f"hf/{folder}", out=tmp_path / "short", max_tokens=5, **options)
+
+    *draws, follow_up = replies(tmp_path / "default")
+    assert {(d["max_tokens"], d["stop"], d["input_tokens"] + d["output_tokens"]) for d in draws} == {
+        (32_768, "length", 300)
+    }
+    assert len(draws) <= 2 and follow_up["stop"] == "overflow"
+    first, follow_up = replies(tmp_path / "short")
+    assert follow_up["turn"] == "follow_up" and follow_up["output_tokens"] == 5
+    assert follow_up["input_tokens"] > first["input_tokens"] + 40

@@ -6,6 +6,7 @@ from collections import Counter
 import jsonschema
 import pytest
 import torch
+from msgspec.structs import replace
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from evald.engine.hf.generation import Generator
@@ -13,7 +14,7 @@ from evald.engine.hf.loading import load
 from evald.engine.hf.protocol import Answered
 from evald.engine.hf.sequence import sample
 from evald.study.prompt import reply_schema
-from evald.wire.messages import Cause, Failure, Sampling
+from evald.wire.messages import Cause, Failure, Message, Sampling
 from tests.real.models import SMOL, ask
 
 PROMPTS = {
@@ -170,3 +171,37 @@ def test_tokens_are_drawn_as_the_settings_say(sampling, expected):
 def test_damaged_weights_give_no_answer():
     with pytest.raises(Failure, match="not a number"):
         sample(torch.tensor([0.0, torch.nan]), Sampling(temperature=0))
+
+
+@pytest.mark.parametrize("temperature", [0, 2])
+def test_logprobs_are_the_network_s_own_at_any_temperature(tiny, temperature):
+    model, request = load(str(tiny), print), ask(tiny, max_tokens=1, temperature=temperature)
+    chat = [{"role": "user", "content": request.messages[0].content}]
+    prompt = model.tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+    expected = model.network(**prompt).logits[0, -1].log_softmax(0).topk(20).values.tolist()
+
+    plain, scored = generate(model, [request, replace(request, logprobs=True)]).values()
+
+    (token,) = scored.tokens
+    assert sorted((value for _, value in token.logprobs), reverse=True)[:20] == pytest.approx(
+        expected, abs=1e-4
+    )
+    assert plain.tokens == ()
+
+
+def test_tokens_spell_the_text_even_where_they_split_a_character(tiny):
+    request = replace(ask(tiny, max_tokens=20, schema={"enum": ["肝 é"]}), logprobs=True)
+    (reply,) = generate(load(str(tiny), print), [request]).values()
+    assert "".join(token.text for token in reply.tokens) == reply.text == '"肝 é"'
+
+
+def test_a_context_window_bounds_the_prompt_and_the_reply(tiny):
+    requests = [replace(ask(tiny, max_tokens=99), sampling=Sampling(context_window=size)) for size in (5, 50)]
+    short, cut = generate(load(str(tiny), print), requests).values()
+    assert (short.stop, cut.stop, cut.input_tokens + cut.output_tokens) == ("overflow", "length", 50)
+
+
+def test_a_second_turn_sees_the_first(smol):
+    turns = [("user", "My name is Quentin."), ("assistant", "Hello."), ("user", "What is my name?")]
+    request = replace(ask(SMOL, max_tokens=16), messages=tuple(Message(*turn) for turn in turns))
+    assert "Quentin" in generate(smol, [request])[0].text

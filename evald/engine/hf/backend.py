@@ -19,6 +19,7 @@ from evald.wire.messages import Cause, Failure, Request
 
 _EXTRA = ("torch", "transformers", "llguidance")
 _LONGEST_LINE = 1 << 26
+_HONOURED = ("schema", "logprobs", "temperature", "top_p", "context_window")
 # How long an idle model stays loaded for its next request while another model waits.
 _LINGER_SECONDS = 0.25
 
@@ -39,6 +40,9 @@ class TransformersBackend:
         self._closed = False
 
     async def send(self, request: Request) -> Delivery:
+        for setting in request.settings():
+            if setting not in _HONOURED:
+                raise Failure(Cause.SETTING_REFUSED, f"hf models take no {setting}", setting=setting)
         worker = self._worker
         if worker is None or worker.model != request.model:
             worker = await self._switch_to(request.model)

@@ -1,13 +1,16 @@
 """One reply as it is written: its prompt, its grammar and the choice of each token."""
 
+import codecs
+
 import llguidance
 import torch
 
 from evald.engine.hf.loading import ChatModel
-from evald.wire.messages import Cause, Failure, Reply, Request, Sampling, Stop
+from evald.wire.messages import Cause, Failure, Reply, Request, Sampling, Stop, Token
 
 # With free whitespace between JSON tokens, a small model can spend its whole budget on blanks.
 _JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+_ALTERNATIVES = 20
 
 
 class Sequence:
@@ -15,6 +18,8 @@ class Sequence:
         self.ticket = ticket
         self._model = model
         self._sampling = request.sampling
+        self._scored: list[Token] | None = [] if request.logprobs else None
+        self._characters = codecs.getincrementaldecoder("utf-8")("replace")  # one may span several tokens
         self._matcher = None
         switches = {}
         if request.schema is not None:
@@ -27,9 +32,8 @@ class Sequence:
             chat, add_generation_prompt=True, return_dict=False, **switches
         )
         self._prompt_length = len(self.tokens)
-        self._longest = self._prompt_length + request.max_tokens
-        if model.context is not None:
-            self._longest = min(self._longest, model.context)
+        limits = (self._prompt_length + request.max_tokens, model.context, request.sampling.context_window)
+        self._longest = min(filter(None, limits))
         self.stop: Stop | None = "overflow" if self._prompt_length >= self._longest else None
 
     def extend(self, logits: torch.Tensor) -> None:
@@ -40,6 +44,8 @@ class Sequence:
             logits = logits.masked_fill(allowed[: len(logits)].to(logits.device) == 0, -torch.inf)
         token = sample(logits, self._sampling)
         self.tokens.append(token)
+        if self._scored is not None and token not in self._model.end_tokens:
+            self._scored.append(self._score(token, logits))
         if token in self._model.end_tokens or self._completes_json(token):
             self.stop = "end"
         elif len(self.tokens) >= self._longest:
@@ -56,7 +62,23 @@ class Sequence:
             served_model=self._model.served_name,
             input_tokens=self._prompt_length,
             output_tokens=len(written),
+            tokens=tuple(self._scored or ()),
         )
+
+    def _score(self, token: int, logits: torch.Tensor) -> Token:
+        """After the schema's mask, so that the options' probabilities add up to 1, and before temperature
+        and top_p, under which a greedy reply would always be certain.
+        """
+        logprobs = torch.log_softmax(logits, dim=0)
+        values, likeliest = logprobs.topk(_ALTERNATIVES)
+        spell = self._model.vocabulary.decode_bytes
+        text = self._characters.decode(spell([token]))
+        rivals = (
+            (spell([other]).decode(errors="replace"), value)
+            for other, value in zip(likeliest.tolist(), values.tolist(), strict=True)
+            if other != token and value > -torch.inf
+        )
+        return Token(text, ((text, float(logprobs[token])), *rivals))
 
     def _completes_json(self, token: int) -> bool:
         if self._matcher is None:
