@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @click.option(
     "--accept-changes", is_flag=True, help="Go on though answered questions were edited or removed."
 )
+@click.option("--ray", metavar="ADDRESS", help="Send from the workers of a Ray cluster: HOST:PORT or auto.")
 @endpoint_options
 @setting_options
 @extractor_option
@@ -33,6 +34,11 @@ def command(questions: str, models: tuple[str, ...], dry_run: bool, no_report: b
     """Put the questions in a file to models, and score their confidence."""
     from evald.study.resolve import Options, resolve_study
 
+    if options["ray"] and any("?" in url for url in options["base_url"]):
+        raise click.UsageError(
+            "Ray stores and shows the command line, and a --base-url's query may hold a secret. "
+            "Put that address in a study file, or in one given to --config."
+        )
     if dry_run and not (options["out"] or questions.lower().endswith(".toml")):
         options["out"] = os.devnull  # a folder that holds no run
     study = resolve_study(questions, models, Options(**options))  # type: ignore[typeddict-item]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evald.engine.asking import unasked
+from evald.engine.cluster import join_cluster
 from evald.engine.endpoints import Endpoints
 from evald.engine.scheduler import Scheduler
 from evald.store.ledger import Tally
@@ -43,9 +44,12 @@ class BatchEnd:
 
 
 async def run_batch(study: Study, observer: Observer) -> BatchEnd:
-    async with aclosing(Endpoints()) as endpoints:
+    fleet = None if study.ray is None else await join_cluster(study.ray, observer.notify)
+    async with aclosing(Endpoints(fleet.backend_for) if fleet else Endpoints()) as endpoints:
         for model in filter(None, (*study.models, study.extractor)):
             endpoints.connect(model)  # a bad endpoint is found before the folder is touched
+        if fleet:
+            await fleet.start()
         with open_run(study, observer.notify) as run:
             return await fill(run, study, endpoints, observer)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -13,17 +14,26 @@ from evald.engine.replicas import ReplicaBackend
 from evald.study.settings import Endpoint, Model
 
 
+def backend_for(server: Endpoint) -> Backend:
+    if server.profile.dialect == "transformers":
+        from evald.engine.hf import TransformersBackend
+
+        return TransformersBackend()
+    return HttpBackend(server)
+
+
 class Endpoints:
-    def __init__(self) -> None:
+    def __init__(self, backend_for: Callable[[Endpoint], Backend] = backend_for) -> None:
+        self._backend_for = backend_for
         self._backends: dict[str, Backend] = {}
         self._pacers: dict[str, EndpointPacer] = {}
-        _allow_many_sockets()
+        allow_many_sockets()
 
     def connect(self, model: Model) -> tuple[Backend, ModelPacer]:
         """Sends nothing. Raises InputError if the endpoint cannot be used as configured."""
         endpoint = model.endpoint
         if endpoint.name not in self._backends:
-            self._backends[endpoint.name] = backend = _backend_for(endpoint)
+            self._backends[endpoint.name] = backend = self._open(endpoint)
             room = backend.room if isinstance(backend, ReplicaBackend) else None
             self._pacers[endpoint.name] = EndpointPacer(endpoint, room)
         return self._backends[endpoint.name], self._pacers[endpoint.name].for_model(model.name)
@@ -31,21 +41,26 @@ class Endpoints:
     async def aclose(self) -> None:
         await asyncio.gather(*(backend.close() for backend in self._backends.values()))
 
-
-def _backend_for(endpoint: Endpoint) -> Backend:
-    if endpoint.profile.dialect == "transformers":
-        from evald.engine.hf import TransformersBackend
-
-        return TransformersBackend()
-    if endpoint.replicas:
-        servers = [replace(endpoint, base_url=url, replicas=()) for url in endpoint.replicas]
-        return ReplicaBackend(
-            {server.public_url or "": HttpBackend(server) for server in servers}, endpoint.profile
-        )
-    return HttpBackend(endpoint)
+    def _open(self, endpoint: Endpoint) -> Backend:
+        if not endpoint.replicas:
+            return self._backend_for(endpoint)
+        backends = {name: self._backend_for(server) for name, server in _servers(endpoint).items()}
+        return ReplicaBackend(backends, endpoint.profile)
 
 
-def _allow_many_sockets() -> None:
+def _servers(endpoint: Endpoint) -> dict[str, Endpoint]:
+    """Each replica, by the name under which its replies are recorded."""
+    servers = [
+        replace(endpoint, base_url=url, replicas=(), places=endpoint.places[index : index + 1])
+        for index, url in enumerate(endpoint.replicas)
+    ]
+    names = [server.public_url or server.name for server in servers]
+    if len(set(names)) < len(names):
+        names = [f"{name} no. {number}" for number, name in enumerate(names, 1)]
+    return dict(zip(names, servers, strict=True))
+
+
+def allow_many_sockets() -> None:
     """The usual soft limit of 1,024 open files is below the concurrency that a GPU server can take."""
     if sys.platform != "win32":
         import resource

@@ -1,18 +1,22 @@
 """From an endpoint's name to its address, its limits and the one key that it may be sent."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from evald.errors import InputError
 from evald.study.file import EndpointSpec, suggestion
-from evald.study.profiles import Profile, load_profile, profile_names
-from evald.study.settings import Endpoint
+from evald.study.profiles import Profile, first_set, load_profile, profile_names
+from evald.study.settings import Endpoint, Place
 
 
-def resolve_endpoint(name: str, specs: Mapping[str, EndpointSpec]) -> Endpoint:
+def resolve_endpoint(
+    name: str, specs: Mapping[str, EndpointSpec], placed: Place | list[Place] | None = None
+) -> Endpoint:
+    """An endpoint is `placed` if the workers of a Ray cluster will use it."""
     if name not in specs and name not in profile_names():
         raise InputError(f"there is no endpoint {name!r}; {suggestion(name, [*specs, *profile_names()])}")
     spec = specs.get(name, EndpointSpec())
@@ -26,20 +30,46 @@ def resolve_endpoint(name: str, specs: Mapping[str, EndpointSpec]) -> Endpoint:
     if profile.dialect != "transformers":
         for url in addresses or [base_url]:
             _check_url(name, profile, url)
-    if spec.key_variable and not os.environ.get(spec.key_variable, "").strip():
-        # Not echoed: people paste the key itself here.
-        raise InputError(f"the key_variable of the endpoint {name} names no environment variable that is set")
-    return Endpoint(
+    endpoint = Endpoint(
         name=name,
         provider=provider,
         profile=profile,
         base_url=base_url,
         replicas=addresses if len(addresses) > 1 else (),
         key_variables=(spec.key_variable,) if spec.key_variable else _inherited_keys(name, provider, specs),
+        needs_key=bool(spec.key_variable),
         concurrency=spec.concurrency,
         rpm=spec.rpm,
         tpm=spec.tpm,
         timeout=spec.timeout,
+    )
+    if placed is not None:
+        return _with_places(endpoint, placed)  # the workers hold the keys
+    check_key_is_set(endpoint)
+    return endpoint
+
+
+def check_key_is_set(endpoint: Endpoint) -> None:
+    if endpoint.needs_key and not first_set(endpoint.key_variables):
+        # Not echoed: people paste the key itself here.
+        raise InputError(
+            f"the key_variable of the endpoint {endpoint.name} names no environment variable that is set"
+        )
+
+
+def _with_places(endpoint: Endpoint, placed: Place | list[Place]) -> Endpoint:
+    """One address in several places, such as localhost on each node, is that many replicas."""
+    places = placed if isinstance(placed, list) else [placed] * (len(endpoint.replicas) or 1)
+    addresses = endpoint.replicas or (endpoint.base_url or "",) * (len(places) or 1)
+    if len(places) != len(addresses):
+        raise InputError(
+            f"the placement of {endpoint.name} has {len(places)} entries, and its base_url {len(addresses)}"
+        )
+    workers = 1 if len(places) > 1 or endpoint.profile.dialect == "transformers" else 2
+    return replace(
+        endpoint,
+        replicas=addresses if len(addresses) > 1 else (),
+        places=tuple(replace(place, workers=place.workers or workers) for place in places),
     )
 
 

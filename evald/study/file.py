@@ -15,7 +15,7 @@ from evald.errors import InputError
 from evald.extraction.scales import Scale
 from evald.study.bank import BankHints
 from evald.study.prices import Price
-from evald.study.settings import Protocol
+from evald.study.settings import Place, Protocol
 from evald.wire.messages import Sampling
 
 MAX_FILE_BYTES = 1 << 20
@@ -75,6 +75,10 @@ class StudyFile(Settings, frozen=True, kw_only=True):
     max_cost: Annotated[float, Meta(ge=0, le=1e9, description="US dollars, for the whole run")] | None = None
     extractor: Annotated[str, Meta(description="ENDPOINT/MODEL to read what the rules cannot")] | None = None
     endpoints: dict[str, EndpointSpec] = msgspec.field(default_factory=dict)
+    placement: (
+        Annotated[dict[str, Place | list[Place]], Meta(description="By endpoint; used only with --ray")]
+        | None
+    ) = None
     models: list[Name | ModelSpec] = msgspec.field(default_factory=list)
 
 

@@ -15,8 +15,9 @@ from evald.study.bank import BankHints, QuestionSource
 from evald.study.endpoints import resolve_endpoint
 from evald.study.file import EndpointSpec, ModelSpec, Settings, StudyFile, checked, read_toml, suggestion
 from evald.study.prices import Price
+from evald.study.profiles import profile_names
 from evald.study.prompt import check_template
-from evald.study.settings import Method, Model, Protocol, Study
+from evald.study.settings import Method, Model, Place, Protocol, Study
 from evald.wire.messages import Sampling
 
 ModelNames = str | Sequence[str | Mapping[str, Any]]
@@ -24,7 +25,7 @@ PriceOption = tuple[float, float] | Mapping[str, tuple[float, float]]
 EVERY_MODEL = "*"
 
 _LIMITS = ("concurrency", "rpm", "tpm", "timeout")
-_RUN_KEYS = ("limit", "max_cost", "extractor", "columns", "endpoints")
+_RUN_KEYS = ("limit", "max_cost", "extractor", "columns", "endpoints", "placement")
 _PAPER = {"temperature": 1, "structured": True, "follow_up": False}
 # These would slip past the spending cap, the journal or the promise that nothing is stored at a provider.
 _RESERVED_FIELDS = {"model", "messages", "input", "contents", "n", "best_of", "stream", "store"} | {
@@ -49,6 +50,8 @@ class Options(TypedDict, total=False):
     price: PriceOption | None
     extractor: str | None
     accept_changes: bool
+    ray: str | None
+    placement: Mapping[str, Any] | None
     protocol: Protocol | None
     template: str | None
     scale: Scale | None
@@ -75,7 +78,8 @@ def resolve_study(questions: QuestionSource, models: ModelNames, options: Option
             raise InputError(f'{path} names no question file: add questions = "FILE" at its top')
         questions = path.parent / Path(file.questions).expanduser()
         out = out or path.parent / Path(file.out or f"{path.stem}-run").expanduser()
-    resolver = Resolver(options, file)
+    ray = checked(options.get("ray"), str, "--ray") if options.get("ray") is not None else None
+    resolver = Resolver(options, file, on_cluster=ray is not None)
     named = checked({"models": [models] if isinstance(models, str) else models}, StudyFile, "models")
     if not (specs := [*file.models, *(spec for spec in named.models if spec not in file.models)]):
         raise InputError("name at least one model: -m ENDPOINT/MODEL")
@@ -94,6 +98,7 @@ def resolve_study(questions: QuestionSource, models: ModelNames, options: Option
         max_cost=resolver.file.max_cost,
         accept_changes=options.get("accept_changes", False),
         extractor=resolver.extractor(),
+        ray=ray,
     )
     resolver.check_all_used()
     return study
@@ -102,7 +107,7 @@ def resolve_study(questions: QuestionSource, models: ModelNames, options: Option
 class Resolver:
     """Turns the names of models into `Model`s, under a study file and the options."""
 
-    def __init__(self, options: Options, file: StudyFile | None = None) -> None:
+    def __init__(self, options: Options, file: StudyFile | None = None, *, on_cluster: bool = False) -> None:
         given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
         if unknown := options.keys() - Options.__annotations__.keys():
             raise InputError(
@@ -123,6 +128,12 @@ class Resolver:
         run.pop("models")
         self.file = replace(file, **run, endpoints=endpoints)
         self._unused = set(self._prices) - {EVERY_MODEL}
+        self._placement = (self.file.placement or {}) if on_cluster else None
+        known = [*endpoints, *profile_names()] if self.file.placement else []
+        if stray := set(self.file.placement or ()).difference(known):
+            raise InputError(
+                f"placement names {min(stray)!r}, which is no endpoint; {suggestion(min(stray), known)}"
+            )
 
     def model(self, spec: str | ModelSpec) -> Model:
         spec = ModelSpec(model=spec) if isinstance(spec, str) else spec
@@ -156,7 +167,8 @@ class Resolver:
         endpoint_name, _, name = full_name.partition("/")
         if not name.strip():
             raise InputError(f"a model is written ENDPOINT/MODEL, such as local/{endpoint_name}")
-        endpoint = replace(resolve_endpoint(endpoint_name, self.file.endpoints), **self._limits)
+        placed = None if self._placement is None else self._placement.get(endpoint_name, Place())
+        endpoint = replace(resolve_endpoint(endpoint_name, self.file.endpoints, placed), **self._limits)
         self._unused -= {label, full_name}
         given = next(filter(None, map(self._prices.get, (label, full_name, EVERY_MODEL))), price)
         return Model(label=label, name=name, endpoint=endpoint, price=given)

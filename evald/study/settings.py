@@ -1,9 +1,9 @@
 """A study with every name resolved: all that the engine needs to run it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from evald.extraction.scales import Scale
 from evald.study.bank import BankHints, QuestionSource
@@ -13,6 +13,18 @@ from evald.study.prompt import DEFAULT_TEMPLATE
 from evald.wire.messages import Sampling
 
 Protocol = Literal["evald", "paper"]
+_Share = Annotated[float, Meta(ge=0, le=10_000)]
+
+
+class Place(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Where Ray runs the workers of one server."""
+
+    workers: Annotated[int, Meta(gt=0, le=256)] | None = None
+    labels: Annotated[dict[str, str], Meta(description="Ray's label selector for their nodes")] = {}
+    resources: Annotated[dict[str, _Share], Meta(description="Custom resources, for each worker")] = {}
+    cpus: _Share = 0
+    gpus: _Share | None = None
+    wait: Annotated[float, Meta(gt=0, le=86_400, description="Seconds for a worker to start")] = 60
 
 
 class Endpoint(Struct, frozen=True, kw_only=True):
@@ -23,7 +35,9 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     profile: Profile
     base_url: str | None = None
     replicas: tuple[str, ...] = ()  # every address, if there are several
+    places: tuple[Place, ...] = ()  # on a Ray cluster, one for each server
     key_variables: tuple[str, ...] = ()
+    needs_key: bool = False  # the user named its variable
     concurrency: int | None = None
     rpm: float | None = None
     tpm: float | None = None
@@ -77,3 +91,4 @@ class Study(Struct, frozen=True, kw_only=True):
     max_cost: float | None = None
     accept_changes: bool = False
     extractor: Model | None = None
+    ray: str | None = None  # the address of the cluster whose workers send the requests
