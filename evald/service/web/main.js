@@ -56,7 +56,7 @@ async function show() {
   heading.tabIndex = -1;
   // A filter keeps the focus while its results change.
   const kept = [...main.querySelectorAll("[id]")].find((node) => node.id === focused);
-  (kept ?? main.querySelector("[autofocus]") ?? heading).focus({ preventScroll: true });
+  (kept ?? main.querySelector("[type=password]") ?? heading).focus({ preventScroll: true });
   scrollTo(0, history.state?.scrollY ?? 0);
 }
 
@@ -70,7 +70,8 @@ function showMenu() {
 history.scrollRestoration = "manual";
 addEventListener("scroll", () => {
   clearTimeout(scrollTimer);
-  if (!main.hasAttribute("aria-busy")) scrollTimer = setTimeout(() => history.replaceState({ scrollY }, ""), 100);
+  if (!main.hasAttribute("aria-busy"))
+    scrollTimer = setTimeout(() => history.replaceState({ scrollY }, ""), 100);
 });
 
 document.querySelector("#sign-out").addEventListener("click", () => {

@@ -13,7 +13,8 @@ function framed(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
   // Those files are in the zip. And in the frame, a bare "#part" would mean a part of this page.
   for (const links of page.querySelectorAll(".downloads")) links.remove();
-  for (const link of page.querySelectorAll('a[href^="#"]')) link.href = `about:srcdoc${link.getAttribute("href")}`;
+  for (const link of page.querySelectorAll('a[href^="#"]'))
+    link.href = `about:srcdoc${link.getAttribute("href")}`;
   const srcdoc = `<!doctype html>${page.documentElement.outerHTML}`;
   return h("iframe", { title: "Calibration report", sandbox: "allow-scripts", srcdoc });
 }
@@ -21,7 +22,8 @@ function framed(html) {
 async function show() {
   const alert = alertSlot();
   const save = actionButton("Download with figures", alert, () => download(`${report}?format=zip`));
-  document.querySelector("header").replaceChildren(h("a", { href: runPage }, "← Back to the run"), save, alert);
+  const back = h("a", { href: runPage }, "← Back to the run");
+  document.querySelector("header").replaceChildren(back, h("h1", { class: "unseen" }, "Report"), save, alert);
   main.replaceChildren(loading("Drawing the report. This can take a minute…"));
   try {
     main.replaceChildren(framed(await (await request(report)).text()));

@@ -15,7 +15,9 @@ export async function request(path, { json, headers, bearer = token(), ...option
   if (response.ok) return response;
   if (response.status === 401 && bearer === token()) forgetToken();
   const problem = await response.json().catch(() => ({})); // a proxy's own error page is not JSON
-  const message = problem.detail ? plain(problem.detail) : `The evald service answered with error ${response.status}.`;
+  const message = problem.detail
+    ? plain(problem.detail)
+    : `The evald service answered with error ${response.status}.`;
   throw Object.assign(new Error(message), { status: response.status });
 }
 

@@ -35,12 +35,15 @@ async function* statuses(run, signal) {
     const timer = setTimeout(() => silence.abort(), SILENCE_MS);
     return promise.finally(() => clearTimeout(timer));
   };
-  const options = { headers: { "Last-Event-ID": run.revision }, signal: AbortSignal.any([signal, silence.signal]) };
+  const options = {
+    headers: { "Last-Event-ID": run.revision },
+    signal: AbortSignal.any([signal, silence.signal]),
+  };
   const response = await hearing(request(`v1/runs/${run.id}/events`, options));
   yield null;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let piece; !(piece = await hearing(reader.read())).done; ) {
+  for (let piece; !(piece = await hearing(reader.read())).done;) {
     const lines = (unfinished + piece.value).split("\n");
     unfinished = lines.pop();
     for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));

@@ -7,7 +7,8 @@ export const counted = (number, one, many = `${one}s`) => `${count(number)} ${nu
 export const percent = (share) => (share == null ? UNDEFINED : `${(100 * share).toFixed(1)}%`);
 export const decimal = (value) => (value == null ? UNDEFINED : value.toFixed(3));
 export const letter = (position) => String.fromCharCode(65 + position);
-export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const moment = (iso) =>
+  new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** A stated confidence as a percentage, with no needless zeros. */
 export const stated = (share) => String(Number((100 * share).toFixed(2)));

@@ -27,12 +27,20 @@ export const ROLES = {
   dropped: "Left out",
 };
 
-export const KEY_BASES = { 0: "Number, from 0", 1: "Number, from 1", letter: "Letter", text: "Option’s text" };
+export const KEY_BASES = {
+  0: "Number, from 0",
+  1: "Number, from 1",
+  letter: "Letter",
+  text: "Option’s text",
+};
 
 // Some messages advise a command-line option. Here they point to the field that does the same.
 const REWORDINGS = [
   [/: --column question=2 .*/, " in the fields below"],
-  [/(?:with )?--column (\w+)=NAME(?: for each| \(repeated[^)]*\))?/g, (_, role) => `in the field “${ROLES[role]}” below`],
+  [
+    /(?:with )?--column (\w+)=NAME(?: for each| \(repeated[^)]*\))?/g,
+    (_, role) => `in the field “${ROLES[role]}” below`,
+  ],
   [/Pass (?=--key-base)/, "Set “Keys are written as” below to "],
   [/--key-base (0|1|letter|text)/g, (_, base) => `“${KEY_BASES[base]}”`],
   [/with --sheet/, "in the field “Sheet” below"],

@@ -6,7 +6,7 @@ import { figures, question, table } from "./display.js";
 
 export function bankSummary({ name, summary }) {
   const sizes = Object.keys(summary.option_counts);
-  const keys = Object.entries(summary.key_counts).map(([key, times]) => `${key}\xa0${count(times)}`);
+  const keys = Object.entries(summary.key_counts).map(([key, times]) => `${key}:\xa0${count(times)}`);
   const use = ({ name, role, detail }) => [name, [ROLES[role], detail ? h("small", {}, detail) : null]];
   const facts = figures(
     "facts",

@@ -8,12 +8,18 @@ export function columnForm(given, onSubmit) {
   const text = (name, list) => h("input", { name, list, value: given[name], autocomplete: "off" });
   const column = (role, hint) => field(ROLES[role], text(role, "column-names"), hint);
   const names = h("datalist", { id: "column-names" });
-  const keyBase = select([["", "Work it out"], ...Object.entries(KEY_BASES)], given.key_base, { name: "key_base" });
+  const keyBase = select([["", "Work it out"], ...Object.entries(KEY_BASES)], given.key_base, {
+    name: "key_base",
+  });
   const options = h("textarea", { name: "options", rows: 4 }, [given.options ?? []].flat().join("\n"));
   const form = h(
     "form",
     { onsubmit: (event) => (event.preventDefault(), onSubmit()) },
-    h("p", { class: "muted" }, "Give a column’s heading, or its number from 1. evald works out what you leave empty."),
+    h(
+      "p",
+      { class: "muted" },
+      "Give a column’s heading, or its number from 1. evald works out what you leave empty.",
+    ),
     h(
       "div",
       { class: "fields" },
@@ -47,6 +53,10 @@ export function columnForm(given, onSubmit) {
     node,
     hints,
     clear: () => [...form.elements].forEach((control) => (control.value = "")),
-    suggest: (columns) => fill(names, columns.map(({ name }) => h("option", { value: name }))),
+    suggest: (columns) =>
+      fill(
+        names,
+        columns.map(({ name }) => h("option", { value: name })),
+      ),
   };
 }

@@ -23,11 +23,14 @@ export function select(choices, chosen, attributes = {}) {
 export function numberInput({ min, max, whole = false, ...attributes }) {
   const input = h("input", { inputmode: whole ? "numeric" : "decimal", autocomplete: "off", ...attributes });
   const advice = `Enter a ${whole ? "whole " : ""}number from ${min} to ${count(max)}, with no thousands separator.`;
-  input.addEventListener("input", () => {
+  function check() {
     const number = numberIn(input);
-    const fits = number === undefined || (number >= min && number <= max && (!whole || Number.isInteger(number)));
+    const fits =
+      number === undefined || (number >= min && number <= max && (!whole || Number.isInteger(number)));
     input.setCustomValidity(fits ? "" : whole ? advice : `${advice} Use two decimals at most.`);
-  });
+  }
+  input.addEventListener("input", check);
+  check();
   return input;
 }
 
@@ -45,7 +48,8 @@ export function showError(alert, error) {
 export function guarded(button, alert, work) {
   return async (event) => {
     event.preventDefault();
-    if (button.hasAttribute("aria-disabled")) return;
+    // A double click's second half may land on a button that has just appeared, such as Start or Resume.
+    if (event.detail > 1 || button.hasAttribute("aria-disabled")) return;
     button.setAttribute("aria-disabled", "true");
     fill(alert);
     try {
@@ -68,7 +72,12 @@ export const linkButton = (label, href, kind = "") => h("a", { class: `button ${
 /** Resolves to whether the person agreed. */
 export function confirmed({ title, body, yes, no, kind = "danger" }) {
   const decline = h("button", { type: "button", class: "button", onclick: () => dialog.close() }, no);
-  const buttons = h("div", { class: "buttons" }, decline, h("button", { class: `button ${kind}`, value: "yes" }, yes));
+  const buttons = h(
+    "div",
+    { class: "buttons" },
+    decline,
+    h("button", { class: `button ${kind}`, value: "yes" }, yes),
+  );
   const form = h("form", { method: "dialog" }, h("h2", { id: "asking" }, title), body, buttons);
   const dialog = h("dialog", { "aria-labelledby": "asking" }, form);
   document.querySelector("main").append(dialog); // so that it goes when the screen does

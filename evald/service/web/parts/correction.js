@@ -30,7 +30,11 @@ export function correctionForm(runId, reply, onSaved) {
   return h(
     "form",
     { onsubmit: guarded(save, alert, submit) },
-    h("p", { class: "muted" }, "Enter what the reply says, even if it is wrong. The reply itself is never changed."),
+    h(
+      "p",
+      { class: "muted" },
+      "Enter what the reply says, even if it is wrong. The reply itself is never changed.",
+    ),
     h(
       "div",
       { class: "fields" },

@@ -29,7 +29,11 @@ export function curve(bins) {
     svg(
       "circle",
       { cx: x(confidence), cy: y(accuracy), r: Math.max(2.5, 13 * Math.sqrt(n / Math.max(total, 50))) },
-      svg("title", {}, `${counted(n, "reply", "replies")} at ${percent(confidence)}: ${percent(accuracy)} right`),
+      svg(
+        "title",
+        {},
+        `${counted(n, "reply", "replies")} at ${percent(confidence)}: ${percent(accuracy)} right`,
+      ),
     );
   const points = bins.map((bin) => `${x(bin.mean_confidence)},${y(bin.accuracy)}`).join(" ");
   const label = `Calibration curve of ${counted(total, "reply", "replies")}`;

@@ -21,10 +21,19 @@ export function figures(kind, ...entries) {
 
 /** The columns from `firstNumber` on hold numbers. */
 export function table(label, headings, rows, firstNumber = Infinity) {
-  const cell = (tag, scope, text, column) => h(tag, { scope, class: column >= firstNumber && "number" }, text);
-  const head = h("tr", {}, headings.map((text, column) => cell("th", "col", text, column)));
+  const cell = (tag, scope, text, column) =>
+    h(tag, { scope, class: column >= firstNumber && "number" }, text);
+  const head = h(
+    "tr",
+    {},
+    headings.map((text, column) => cell("th", "col", text, column)),
+  );
   const row = (cells) =>
-    h("tr", {}, cells.map((text, column) => (column ? cell("td", null, text, column) : cell("th", "row", text, 0))));
+    h(
+      "tr",
+      {},
+      cells.map((text, column) => (column ? cell("td", null, text, column) : cell("th", "row", text, 0))),
+    );
   const grid = h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(row)));
   return h("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": label }, grid);
 }

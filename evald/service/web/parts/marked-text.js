@@ -10,6 +10,8 @@ export function markedText(text, spans) {
     const start = cuts[index];
     const piece = points.slice(start, end).join("");
     const kinds = present.filter(([, [from, to]]) => from <= start && end <= to).map(([kind]) => kind);
-    return kinds.length ? h("mark", { class: kinds.join(" "), title: `Read as the ${kinds.join(" and ")}` }, piece) : piece;
+    return kinds.length
+      ? h("mark", { class: kinds.join(" "), title: `Read as the ${kinds.join(" and ")}` }, piece)
+      : piece;
   });
 }

@@ -29,21 +29,35 @@ const metricList = (metrics) =>
 
 export function modelCard(runId, name) {
   const [progress, drawing, numbers, bins] = [h("p", { class: "muted" }), h("div"), h("div"), h("div")];
-  const unscored = h("p", { class: "unscored" });
-  const replies = (status) => withQuery(`#/runs/${runId}/replies`, { model: name, status });
+  const link = (status) => h("a", { href: withQuery(`#/runs/${runId}/replies`, { model: name, status }) });
+  const links = new Map(Object.keys(UNSCORED).map((status) => [status, link(status)]));
+  const unscored = h("p", { class: "unscored" }, h("span", { class: "muted" }, "Not scored"), [
+    ...links.values(),
+  ]);
   const side = h("div", {}, numbers, unscored, folded("The curve as a table", bins));
   const heading = h("header", {}, h("h2", {}, name), progress);
 
   function update({ done, total, cost, metrics, statuses }) {
-    refill(progress, `${count(done)} of ${counted(total, "reply", "replies")}`, cost != null && ` · ${dollars(cost)}`);
+    refill(
+      progress,
+      `${count(done)} of ${counted(total, "reply", "replies")}`,
+      cost != null && ` · ${dollars(cost)}`,
+    );
     refill(drawing, curve(metrics.calibration));
     refill(numbers, metricList(metrics));
-    refill(bins, metrics.n ? binTable(metrics.calibration) : h("p", { class: "muted" }, "No reply is scored yet."));
-    const links = Object.entries(UNSCORED)
-      .filter(([status]) => statuses[status])
-      .map(([status, label]) => h("a", { href: replies(status) }, `${label}: ${count(statuses[status])}`));
-    refill(unscored, links.length ? [h("span", { class: "muted" }, "Not scored"), links] : []);
+    refill(
+      bins,
+      metrics.n ? binTable(metrics.calibration) : h("p", { class: "muted" }, "No reply is scored yet."),
+    );
+    for (const [status, link] of links) {
+      refill(link, `${UNSCORED[status]}: ${count(statuses[status])}`);
+      link.hidden = !statuses[status];
+    }
+    unscored.hidden = !unscored.querySelector("a:not([hidden])");
   }
 
-  return { node: h("section", { class: "card model" }, heading, h("div", { class: "plot" }, drawing, side)), update };
+  return {
+    node: h("section", { class: "card model" }, heading, h("div", { class: "plot" }, drawing, side)),
+    update,
+  };
 }

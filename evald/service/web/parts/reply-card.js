@@ -17,16 +17,30 @@ function verdict(reply) {
 
 function reading(label, kind, value, reader) {
   const source = READERS[reader] && h("span", { class: "muted" }, ` (${READERS[reader]})`);
-  return h("span", {}, h("span", { class: `legend ${kind}` }, label), " ", h("b", {}, value ?? "none"), source);
+  return h(
+    "span",
+    {},
+    h("span", { class: `legend ${kind}` }, label),
+    " ",
+    h("b", {}, value ?? "none"),
+    source,
+  );
 }
 
 function replyText(reply) {
   const spans = { answer: reply.answer_span, confidence: reply.confidence_span };
   const confidence = reply.confidence === null ? null : `${stated(reply.confidence)}%`;
   return [
-    reply.order && h("p", { class: "muted" }, `The model saw the options in the order ${[...reply.order].join(", ")}, lettered again from A.`),
+    reply.order &&
+      h(
+        "p",
+        { class: "muted" },
+        `The model saw the options in the order ${[...reply.order].join(", ")}, lettered again from A.`,
+      ),
     reply.reasoning ? folded("Reasoning", h("pre", {}, reply.reasoning)) : null,
-    reply.text ? h("pre", {}, markedText(reply.text, spans)) : h("p", { class: "muted" }, "The reply has no text."),
+    reply.text
+      ? h("pre", {}, markedText(reply.text, spans))
+      : h("p", { class: "muted" }, "The reply has no text."),
     h(
       "p",
       { class: "readings" },
@@ -53,13 +67,22 @@ export function replyCard(run, first) {
   // A corrected reply stays where it is, so that the reader keeps their place.
   async function onSaved() {
     show(await fetchAgain(run.id, first));
-    const saved = h("p", { class: "saved", tabindex: -1 }, "Saved. The scores and the report now use this reading.");
+    const saved = h(
+      "p",
+      { class: "saved", tabindex: -1 },
+      "Saved. The scores and the report now use this reading.",
+    );
     card.append(saved);
     saved.focus();
   }
 
   function show(reply) {
-    const source = h("span", { class: "muted" }, h("bdi", {}, reply.model), sampled && ` · sample ${reply.sample}`);
+    const source = h(
+      "span",
+      { class: "muted" },
+      h("bdi", {}, reply.model),
+      sampled && ` · sample ${reply.sample}`,
+    );
     return fill(
       card,
       h("header", {}, h("h2", {}, "Question ", h("bdi", {}, reply.question_id)), source, verdict(reply)),

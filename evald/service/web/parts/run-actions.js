@@ -23,11 +23,17 @@ export function runActions(alert, onChange) {
 
   async function cancel() {
     const body = h("p", {}, "It cannot be resumed. The replies so far are kept.");
-    if (await confirmed({ title: "Cancel this run?", body, yes: "Cancel the run", no: "Keep it" })) await send("cancel");
+    if (await confirmed({ title: "Cancel this run?", body, yes: "Cancel the run", no: "Keep it" }))
+      await send("cancel");
   }
 
   async function remove() {
-    const body = h("p", {}, h("b", {}, runName(run)), " is deleted for everyone, with its replies. This cannot be undone.");
+    const body = h(
+      "p",
+      {},
+      h("b", {}, runName(run)),
+      " is deleted for everyone, with its replies. This cannot be undone.",
+    );
     if (!(await confirmed({ title: "Delete this run?", body, yes: "Delete the run", no: "Keep it" }))) return;
     await request(`v1/runs/${run.id}`, { method: "DELETE" });
     location.replace("#/runs");
@@ -39,9 +45,11 @@ export function runActions(alert, onChange) {
     [actionButton("Cancel", alert, cancel), ["queued", "running", "paused", "failed"]],
     [actionButton("Delete", alert, remove), ["paused", "failed", "done", "cancelled"]],
   ];
-  const node = h("div", { class: "buttons", tabindex: -1 }, offers.map(([button]) => button));
-  // Resume takes the place of Pause, so the second click of a double click would undo the first.
-  node.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+  const node = h(
+    "div",
+    { class: "buttons", tabindex: -1 },
+    offers.map(([button]) => button),
+  );
 
   function update(status) {
     run = status;

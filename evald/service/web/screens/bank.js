@@ -21,9 +21,15 @@ async function earlierBank(signal) {
 }
 
 async function checkSendable(file, mostBytes) {
-  if (file?.size > mostBytes) throw new Error(`${file.name} is larger than the limit of ${count(mostBytes / 2 ** 20)} MB.`);
+  if (file?.size > mostBytes)
+    throw new Error(`${file.name} is larger than the limit of ${count(mostBytes / 2 ** 20)} MB.`);
   // A browser lets go of a file at a reload, and once the file has been saved again.
-  if (!(await file?.slice(0, 1).arrayBuffer().catch(() => null))) {
+  if (
+    !(await file
+      ?.slice(0, 1)
+      .arrayBuffer()
+      .catch(() => null))
+  ) {
     throw new Error("Choose the file again. The columns that you named are kept.");
   }
 }
@@ -50,7 +56,12 @@ export async function bankScreen({ signal }) {
     fill(result, loading(`Reading ${fileName}…`));
     try {
       await checkSendable(file, limits.body_bytes);
-      show(await api(withQuery("v1/banks", { name: file.name, columns: JSON.stringify(columns.hints()) }), options));
+      show(
+        await api(
+          withQuery("v1/banks", { name: file.name, columns: JSON.stringify(columns.hints()) }),
+          options,
+        ),
+      );
       columns.node.open = false;
       result.querySelector("h2").focus();
     } catch (error) {

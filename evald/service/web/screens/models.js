@@ -4,7 +4,15 @@ import { h } from "../lib/dom.js";
 import { changeDraft, draft } from "../lib/draft.js";
 import { dollars } from "../lib/format.js";
 import { plain } from "../lib/wording.js";
-import { alertSlot, checkbox, field, linkButton, numberIn, numberInput, showError } from "../parts/controls.js";
+import {
+  alertSlot,
+  checkbox,
+  field,
+  linkButton,
+  numberIn,
+  numberInput,
+  showError,
+} from "../parts/controls.js";
 import { folded, table } from "../parts/display.js";
 import { empty } from "../parts/states.js";
 import { stepHeading } from "../parts/steps.js";
@@ -12,9 +20,18 @@ import { stepHeading } from "../parts/steps.js";
 /** A list to tick if the operator has made one, and otherwise a field for names. */
 function endpointPicker({ name, description, models }, earlier) {
   const prefix = `${name}/`;
-  const before = earlier.filter((model) => model.startsWith(prefix)).map((model) => model.slice(prefix.length));
-  const boxes = models?.map((value) => h("input", { type: "checkbox", value, checked: before.includes(value) }));
-  const typed = h("input", { value: before.join(", "), autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+  const before = earlier
+    .filter((model) => model.startsWith(prefix))
+    .map((model) => model.slice(prefix.length));
+  const boxes = models?.map((value) =>
+    h("input", { type: "checkbox", value, checked: before.includes(value) }),
+  );
+  const typed = h("input", {
+    value: before.join(", "),
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
   const names = () =>
     boxes?.filter((box) => box.checked).map((box) => box.value) ??
     typed.value.split(/[,;]/).map((model) => model.trim());
@@ -31,8 +48,18 @@ function endpointPicker({ name, description, models }, earlier) {
 function optionFields(given, highestCap) {
   const limit = numberInput({ min: 1, max: 1e9, whole: true, value: given.limit, placeholder: "All" });
   const samples = numberInput({ min: 1, max: 1000, whole: true, value: given.samples, placeholder: 1 });
-  const cap = numberInput({ min: 0, max: highestCap ?? 1e9, value: given.max_cost, placeholder: highestCap ?? "None" });
-  const name = h("input", { value: given.name, maxlength: 200, placeholder: "The file’s name", autocomplete: "off" });
+  const cap = numberInput({
+    min: 0,
+    max: highestCap ?? 1e9,
+    value: given.max_cost,
+    placeholder: highestCap ?? "None",
+  });
+  const name = h("input", {
+    value: given.name,
+    maxlength: 200,
+    placeholder: "The file’s name",
+    autocomplete: "off",
+  });
   const node = h(
     "div",
     { class: "fields four" },
@@ -53,12 +80,24 @@ function optionFields(given, highestCap) {
 export async function modelsScreen({ signal }) {
   if (!draft().bank) return location.replace("#/new");
   const { endpoints, limits } = await api("v1/endpoints", { signal });
-  const pickers = endpoints.filter(({ ready }) => ready).map((offer) => endpointPicker(offer, draft().models));
+  const pickers = endpoints
+    .filter(({ ready }) => ready)
+    .map((offer) => endpointPicker(offer, draft().models));
   const absent = endpoints.filter(({ ready }) => !ready).map(({ name, problem }) => [name, problem]);
-  const others = absent.length > 0 && folded("Providers that are not set up", table("Providers", ["Provider", "What it needs"], absent));
-  const heading = stepHeading(1, "Choose models", "Each model is asked the same questions, and how confident it is.");
+  const others =
+    absent.length > 0 &&
+    folded("Providers that are not set up", table("Providers", ["Provider", "What it needs"], absent));
+  const heading = stepHeading(
+    1,
+    "Choose models",
+    "Each model is asked the same questions, and how confident it is.",
+  );
   if (!pickers.length) {
-    return [heading, empty("No provider is set up", "Ask the person who runs this service to add one."), others];
+    return [
+      heading,
+      empty("No provider is set up", "Ask the person who runs this service to add one."),
+      others && h("div", { class: "card" }, others),
+    ];
   }
 
   const [alert, options] = [alertSlot(), optionFields(draft(), limits.max_cost)];
@@ -71,14 +110,23 @@ export async function modelsScreen({ signal }) {
     else showError(alert, new Error("Choose at least one model."));
   }
 
-  const choices = h("div", { class: "endpoints" }, pickers.map(({ node }) => node));
+  const choices = h(
+    "div",
+    { class: "endpoints" },
+    pickers.map(({ node }) => node),
+  );
   const form = h(
     "form",
     { onsubmit, oninput: keep },
     h("section", { class: "card" }, h("h2", {}, "Models"), choices, others),
     h("section", { class: "card" }, h("h2", {}, "Options"), options.node),
     alert,
-    h("div", { class: "buttons onward" }, linkButton("Back", "#/new"), h("button", { class: "button primary" }, "See the estimate")),
+    h(
+      "div",
+      { class: "buttons onward" },
+      linkButton("Back", "#/new"),
+      h("button", { class: "button primary" }, "See the estimate"),
+    ),
   );
   return [heading, form];
 }

@@ -1,6 +1,7 @@
 // A run's replies, a page at a time. The filters are in the address.
 import { api, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { isAtRest } from "../lib/events.js";
 import { count, counted } from "../lib/format.js";
 import { UNSCORED } from "../lib/wording.js";
 import { field, linkButton, select } from "../parts/controls.js";
@@ -10,7 +11,7 @@ import { empty } from "../parts/states.js";
 
 const PAGE = 10;
 
-export async function repliesScreen({ id, query, signal }) {
+export async function repliesScreen({ id, query, signal, refresh }) {
   const filters = Object.fromEntries(["order", "model", "status"].map((name) => [name, query.get(name)]));
   const offset = Number(query.get("offset")) || 0;
   const [run, { total, replies }] = await Promise.all([
@@ -27,14 +28,24 @@ export async function repliesScreen({ id, query, signal }) {
   const controls = h(
     "div",
     { class: "fields filters" },
-    filter("Order", "order", [["", "Confident and wrong first"], ["question", "As in the question file"]]),
+    filter("Order", "order", [
+      ["", "Confident and wrong first"],
+      ["question", "As in the question file"],
+    ]),
     filter("Model", "model", [["", "All models"], ...run.models.map(({ model }) => [model, model])]),
     filter("Show", "status", [["", "All replies"], ["ok", "Scored"], ...Object.entries(UNSCORED)]),
   );
   const top = [runHeading(run, "Replies"), controls];
-  if (!run.done) return [...top, empty("No replies yet", "They can be read here as soon as they arrive.")];
+  // The list holds still while it is being read.
+  const again =
+    !isAtRest(run) &&
+    h("button", { type: "button", class: "button", onclick: refresh }, "Look for new replies");
+  if (!run.done) return [...top, empty("No replies yet", "No model has replied in this run.", again)];
   if (!replies.length) {
-    return [...top, empty("No replies match", "Try other filters.", linkButton("Show all replies", `#/runs/${id}/replies`))];
+    return [
+      ...top,
+      empty("No replies match", "Try other filters.", linkButton("Show all replies", `#/runs/${id}/replies`)),
+    ];
   }
 
   const end = offset + replies.length;
@@ -45,5 +56,6 @@ export async function repliesScreen({ id, query, signal }) {
     offset > 0 && linkButton("Previous", address({ offset: Math.max(offset - PAGE, 0) })),
     end < total && linkButton("Next", address({ offset: end })),
   );
-  return [...top, h("p", { class: "footnote" }, place), ...replies.map((reply) => replyCard(run, reply)), pager];
+  const line = h("div", { class: "spread" }, h("p", { class: "footnote" }, place), again);
+  return [...top, line, ...replies.map((reply) => replyCard(run, reply)), pager];
 }

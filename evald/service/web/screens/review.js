@@ -9,7 +9,7 @@ import { stepHeading } from "../parts/steps.js";
 
 function estimateCard(estimate) {
   const { cost, max_cost: cap } = estimate;
-  const row = (each) => [each.model, count(each.requests), dollars(each.cost), dollars(each.highest_cost)];
+  const row = (each) => [each.model, dollars(each.cost), dollars(each.highest_cost)];
   const assumption =
     `This takes a reply to be ${count(estimate.assumed_output_tokens)} tokens long. A model that reasons at length ` +
     "costs more and takes longer. “Longest replies” is the cost if every reply ran to its ceiling.";
@@ -21,10 +21,20 @@ function estimateCard(estimate) {
       "tiles",
       ["Cost", dollars(cost), cap === null ? "No spending cap" : `Capped at ${dollars(cap)}`],
       ["Time", duration(estimate.seconds), "Roughly"],
-      ["Requests", count(estimate.requests), `${counted(estimate.questions, "question")}, ${counted(estimate.models.length, "model")}`],
+      [
+        "Requests",
+        count(estimate.requests),
+        `${counted(estimate.questions, "question")}, ${counted(estimate.models.length, "model")}`,
+      ],
     ),
-    cap !== null && cost > cap && h("p", { class: "notice" }, "The estimate is over the spending cap, so the run will probably stop early."),
-    table("Estimate by model", ["Model", "Requests", "Likely cost", "Longest replies"], estimate.models.map(row), 1),
+    cap !== null &&
+      cost > cap &&
+      h(
+        "p",
+        { class: "notice" },
+        "The estimate is over the spending cap, so the run will probably stop early.",
+      ),
+    table("Estimate by model", ["Model", "Likely cost", "Longest replies"], estimate.models.map(row), 1),
     h("p", { class: "footnote" }, assumption),
   );
 }
@@ -49,6 +59,17 @@ export async function reviewScreen({ signal }) {
   }
 
   const alert = alertSlot();
-  const prompt = h("section", { class: "card" }, h("h2", {}, "The first prompt"), h("pre", {}, estimate.first_prompt));
-  return [heading, estimateCard(estimate), prompt, alert, buttons(actionButton("Start the run", alert, start, "primary"))];
+  const prompt = h(
+    "section",
+    { class: "card" },
+    h("h2", {}, "The first prompt"),
+    h("pre", {}, estimate.first_prompt),
+  );
+  return [
+    heading,
+    estimateCard(estimate),
+    prompt,
+    alert,
+    buttons(actionButton("Start the run", alert, start, "primary")),
+  ];
 }

@@ -19,7 +19,11 @@ const progress = (run) => [
   figures(
     "tiles",
     ["Replies", count(run.done), `of ${count(run.total)}`],
-    ["Spent", dollars(run.cost), run.max_cost === null ? "No spending cap" : `Capped at ${dollars(run.max_cost)}`],
+    [
+      "Spent",
+      dollars(run.cost),
+      run.max_cost === null ? "No spending cap" : `Capped at ${dollars(run.max_cost)}`,
+    ],
   ),
   h("progress", { class: run.state, max: run.total, value: run.done, "aria-label": "Replies" }),
 ];
@@ -34,7 +38,14 @@ function results(id) {
     file("Raw replies", "journal"),
   ];
   const lead = h("p", { class: "muted" }, "Until the run has finished, these hold the replies so far.");
-  const node = h("section", { class: "card" }, h("h2", {}, "Report and downloads"), lead, h("div", { class: "buttons" }, buttons), alert);
+  const node = h(
+    "section",
+    { class: "card" },
+    h("h2", {}, "Report and downloads"),
+    lead,
+    h("div", { class: "buttons" }, buttons),
+    alert,
+  );
   return { node, update: (run) => (lead.hidden = run.state === "done") };
 }
 
@@ -52,9 +63,15 @@ export async function runScreen({ id, signal, refresh }) {
     run = status;
     refill(state, stateBadge(run));
     refill(numbers, progress(run));
-    refill(problems, run.problems.map((problem) => h("p", { class: "notice" }, plain(problem))));
+    refill(
+      problems,
+      run.problems.map((problem) => h("p", { class: "notice" }, plain(problem))),
+    );
     refill(noteCount, `${counted(run.notes.length, "note")} on this run`);
-    refill(notes, run.notes.map((note) => h("li", {}, plain(note))));
+    refill(
+      notes,
+      run.notes.map((note) => h("li", {}, plain(note))),
+    );
     remarks.hidden = !run.notes.length;
     actions.update(run);
     files.update(run);
@@ -81,7 +98,11 @@ export async function runScreen({ id, signal, refresh }) {
     runHeading(run, "Overview"),
     connection,
     h("section", { class: "card status", "aria-label": "Progress" }, top, alert, numbers, problems, remarks),
-    h("div", { class: "models" }, cards.map(({ node }) => node)),
+    h(
+      "div",
+      { class: "models" },
+      cards.map(({ node }) => node),
+    ),
     h("p", { class: "footnote" }, READING_GUIDE),
     files.node,
   ];

@@ -38,11 +38,18 @@ export async function runsScreen({ query, signal }) {
     for (const run of runs) rows.get(run.id).update(run);
     if ([...rows.keys()].join() !== before) {
       const focused = document.activeElement;
-      fill(list, [...rows.values()].map(({ node }) => node));
+      fill(
+        list,
+        [...rows.values()].map(({ node }) => node),
+      );
       if (list.contains(focused)) focused.focus({ preventScroll: true });
     }
-    const pager = [cursor && linkButton("Newest runs", "#/runs"), next && linkButton("Older runs", `#/runs?cursor=${next}`)];
-    const invitation = "Upload your questions and choose the models. You see the cost before anything is sent.";
+    const pager = [
+      cursor && linkButton("Newest runs", "#/runs"),
+      next && linkButton("Older runs", `#/runs?cursor=${next}`),
+    ];
+    const invitation =
+      "Upload your questions and choose the models. You see the cost before anything is sent.";
     const none = empty("No runs yet", invitation, linkButton("Set up the first run", "#/new", "primary"));
     refill(rest, runs.length || cursor ? h("div", { class: "buttons pager" }, pager) : none);
   }
@@ -58,6 +65,11 @@ export async function runsScreen({ query, signal }) {
 
   show(await load());
   keepFresh();
-  const heading = h("header", { class: "heading spread" }, h("h1", {}, "Runs"), linkButton("New run", "#/new", "primary"));
+  const heading = h(
+    "header",
+    { class: "heading spread" },
+    h("h1", {}, "Runs"),
+    linkButton("New run", "#/new", "primary"),
+  );
   return [heading, connection, list, rest];
 }

@@ -7,7 +7,7 @@ import { alertSlot, checkbox, field, guarded } from "../parts/controls.js";
 const REFUSED = "That is not this service’s token. Check that you copied all of it.";
 
 export function signInScreen({ refresh }) {
-  const input = h("input", { type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+  const input = h("input", { type: "password", required: true, autocomplete: "current-password" });
   const remember = h("input", { type: "checkbox" });
   const [alert, button] = [alertSlot(), h("button", { class: "button primary" }, "Sign in")];
 
@@ -24,11 +24,16 @@ export function signInScreen({ refresh }) {
   const form = h(
     "form",
     { class: "card", onsubmit: guarded(button, alert, signIn) },
+    h("input", { hidden: true, autocomplete: "username", value: "evald" }), // for password managers
     field("Access token", input, "Ask the person who runs this service for it."),
     checkbox("Remember it on this device", remember),
     alert,
     button,
   );
-  const lead = h("p", { class: "muted" }, "Ask a model your own questions, and see whether it is right as often as it says.");
+  const lead = h(
+    "p",
+    { class: "muted" },
+    "Ask a model your own questions, and see whether it is right as often as it says.",
+  );
   return [h("div", { class: "welcome" }, h("h1", {}, "Can a model’s confidence be trusted?"), lead, form)];
 }
