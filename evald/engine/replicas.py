@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from evald.engine.backend import Backend, Delivery
-from evald.engine.pacing.window import Window
+from evald.engine.pacing.window import ReplicaWindow
 from evald.study.profiles import Profile
 from evald.wire.messages import Cause, Failure, Request
 
@@ -22,7 +22,7 @@ _REQUESTS_FAULT = (Cause.BAD_REQUEST, Cause.CAP_REFUSED, Cause.SETTING_REFUSED)
 class Replica:
     name: str
     backend: Backend
-    window: Window  # its useful concurrency
+    window: ReplicaWindow  # its useful concurrency
     sent: int = 0
     in_flight: int = 0
     strikes: int = 0
@@ -52,11 +52,17 @@ class ReplicaBackend:
 
     def room(self, model: str) -> int:
         """How many requests the replicas can usefully hold. One that is out has room for a trial."""
-        return sum(1 if replica.is_out else replica.window.size for replica in self._replicas(model))
+        return sum(
+            max(1 if replica.is_out else replica.window.size, replica.in_flight)
+            for replica in self._replicas(model)
+        )
 
     def _replicas(self, model: str) -> list[Replica]:
         if model not in self._by_model:
-            self._by_model[model] = [Replica(*pair, Window(self._profile)) for pair in self._backends.items()]
+            self._by_model[model] = [
+                Replica(name, backend, ReplicaWindow(self._profile))
+                for name, backend in self._backends.items()
+            ]
         return self._by_model[model]
 
     async def send(self, request: Request) -> Delivery:
@@ -84,6 +90,7 @@ class ReplicaBackend:
         finally:
             replica.in_flight -= 1
         replica.strikes, replica.unusable = 0, False
+        replica.window.stand_beside(other.window for other in replicas)
         replica.window.replied(number, in_flight, self._clock() - began, replica.sent)
         # Its rate limits are its own, not the endpoint's, so they are left out.
         return Delivery(replace(delivery.reply, host=replica.name), delivery.raw)

@@ -4,6 +4,7 @@ A queue delays every request, the quickest too, whereas long replies delay only 
 the *lowest* latency among requests sent into a full window is the time spent queueing, whatever the lengths.
 """
 
+from collections.abc import Iterable
 from math import ceil, inf
 from statistics import fmean
 
@@ -13,7 +14,7 @@ _FIRST_SELF_HOSTED = 16
 _FIRST_HOSTED = 64
 _SAMPLES = 4  # replies to a round
 _SLACK = 3  # the window over the requests being served, as a batching server also slows down when it fills
-_GROWTH = 8  # while there is no sign of a queue
+_LEAST_SLACK = 1.5
 _NO_QUEUE = 0.25  # the share of a latency that may be chance
 _HARMLESS_WAIT = 0.05  # seconds
 _SMALLEST = 2
@@ -21,7 +22,10 @@ MOST = 8192
 
 
 class Window:
+    _GROWTH = 8  # while there is no sign of a queue
+
     def __init__(self, profile: Profile) -> None:
+        self._slack: float = _SLACK
         self.size = profile.first_concurrency or (
             _FIRST_SELF_HOSTED if profile.self_hosted else _FIRST_HOSTED
         )
@@ -55,8 +59,8 @@ class Window:
         wait = lowest - self._base
         queued = wait / max(self._mean, fmean(seconds for seconds, _ in self._samples), 1e-9)
         if queued < _NO_QUEUE and not self._queues:
-            return MOST if self._rate_limited else self.size * _GROWTH
-        wanted = ceil(in_flight * (1 - queued) * _SLACK)
+            return MOST if self._rate_limited else self.size * self._GROWTH
+        wanted = ceil(in_flight * (1 - queued) * self._slack)
         if wait < _HARMLESS_WAIT / 2:  # it may be evald's own event loop, which works better in batches
             return 2 * self.size
         if wanted > self.size:
@@ -64,6 +68,9 @@ class Window:
         if wanted >= 0.7 * self.size or wait < _HARMLESS_WAIT:
             return self.size
         self._queues = True
+        return self._shrink(wanted, lowest, in_flight)
+
+    def _shrink(self, wanted: int, lowest: float, in_flight: int) -> int:
         self._drained_from = in_flight, lowest
         return min(wanted, in_flight // 2)
 
@@ -76,3 +83,20 @@ class Window:
         if self.size > _SMALLEST or lowest > 0.8 * lowest_before:
             self._base = lowest
         return 2 * self.size
+
+
+class ReplicaWindow(Window):
+    """It moves in smaller steps, since a request queued at one replica could have gone to another."""
+
+    _GROWTH = 2
+
+    def stand_beside(self, others: Iterable["Window"]) -> None:
+        """Keep a slow replica's queue about as long, in seconds, as the quickest one's."""
+        if self._base < inf:
+            speed = min(other._base for other in others) / max(self._base, 1e-9)
+            self._slack = max(1 + (_SLACK - 1) * speed, _LEAST_SLACK)
+
+    def _shrink(self, wanted: int, lowest: float, in_flight: int) -> int:
+        if wanted <= _SMALLEST:  # no queue is left to explain the latency, so the server has got slower
+            self._base = lowest
+        return wanted
