@@ -46,11 +46,13 @@ def build_template(techniques: Collection[Technique], *, json: bool = True) -> s
     return "\n\n".join([opening] * (role or context) + ["{question}", "{options}", request])
 
 
-@cache
+@lru_cache(maxsize=1024)
 def asked_fields(template: str) -> tuple[str, ...]:
-    """The fields of the reply's schema: all, unless the template ends as a built one that asks for fewer."""
-    fewer = (_fields(()), _fields(["justify"]), _fields(["confidence"]))
-    return next((fields for fields in fewer if template.rstrip().endswith(_json_form(fields))), _ALL_FIELDS)
+    """What a reply is to hold: all fields, unless the template ends as a built one that asks for fewer."""
+    for fields in (_fields(()), _fields(["justify"]), _fields(["confidence"])):
+        if template.rstrip().endswith((_json_form(fields), _text_form(fields))):
+            return fields
+    return _ALL_FIELDS
 
 
 DEFAULT_TEMPLATE = build_template(TECHNIQUES)

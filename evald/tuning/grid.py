@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import combinations, product
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -19,7 +19,7 @@ Criterion = Literal["accuracy", "brier"]
 Value = TypeVar("Value")
 Choice = TypeVar("Choice", bound=str)
 Techniques = tuple[Technique, ...]
-Axis = Value | Iterable[Value] | None
+Axis: TypeAlias = Iterable[Value] | Value | None
 
 
 class Arm(Struct, frozen=True, kw_only=True):

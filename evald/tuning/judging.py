@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from evald.report.options import MAX_MISSING
 from evald.report.pairing import pair_questions
 from evald.report.ranking import brier_differences, difference, rank
 from evald.report.rows import Rows, metric, split_models
@@ -77,7 +78,7 @@ def judge(
 
     by_label = {arm.label: result(arm) for arm in arms}
     results = [by_label[label] for label in dict.fromkeys([*ranks, *labels])]
-    winner = None if remaining else _winner(results, rows, criterion)
+    winner = None if remaining else _winner(results, count, criterion)
     if winner is None:
         return replace(verdict, arms=results)
     own = ranked.index(winner.label)
@@ -90,7 +91,7 @@ def judge(
             for label in ranks
             if label != winner.label and not difference(tests, own, ranked.index(label)).significant
         ],
-        notes=list(_caveats(winner, results, labels, by_accuracy)),
+        notes=list(_caveats(winner, results, count, labels, by_accuracy)),
     )
 
 
@@ -101,27 +102,38 @@ def _gaps_at_worst(rows: Rows) -> Rows:
     )
 
 
-def _winner(results: list[ArmResult], rows: Mapping[str, Rows], criterion: Criterion) -> ArmResult | None:
-    """Confidence is what the study is for, so an arm does not drop it on the strength of noise."""
+def _winner(results: list[ArmResult], questions: int, criterion: Criterion) -> ArmResult | None:
+    """Confidence is what the study is for, so it is not given up on the strength of noise."""
     usable = [
         result
         for result in results
-        if result.rank
-        and (rows[result.label].is_ok if criterion == "brier" else rows[result.label].answered).any()
+        if result.rank and result.unanswered + result.no_confidence * (criterion == "brier") < questions
     ]
-    confident = next((result for result in usable if result.arm.asks_confidence), None)
-    if confident and not (confident.minus_leader and confident.minus_leader.significant):
+    confident = next((result for result in usable if _gives_confidence(result, questions)), None)
+    if (
+        criterion == "accuracy"
+        and confident
+        and not (confident.minus_leader and confident.minus_leader.significant)
+    ):
         return confident
     return usable[0] if usable else None
 
 
+def _gives_confidence(result: ArmResult, questions: int) -> bool:
+    """Often enough that a report would not exclude it."""
+    return result.arm.asks_confidence and result.unanswered + result.no_confidence <= questions * MAX_MISSING
+
+
 def _caveats(
-    winner: ArmResult, results: list[ArmResult], labels: list[str], accuracy: Differences
+    winner: ArmResult, results: list[ArmResult], questions: int, labels: list[str], accuracy: Differences
 ) -> Iterator[str]:
     if not winner.arm.asks_confidence:
         yield "The winner asks for no confidence, so its study file measures accuracy alone."
-    elif not results[0].arm.asks_confidence:
-        yield f"{results[0].label} is first but asks for no confidence, and its lead is within noise."
+    elif not _gives_confidence(winner, questions):
+        yield "Most of the winner's replies lack an answer or a confidence, so a report would exclude it."
+    elif winner is not results[0]:
+        lack = "mostly gives" if results[0].arm.asks_confidence else "asks for"
+        yield f"{results[0].label} is first but {lack} no confidence, and its lead is within noise."
     best = max(results, key=lambda result: result.accuracy.value or 0).label
     if (
         best != winner.label

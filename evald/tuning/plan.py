@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict, cast, get_args
 
+import tomli_w
+
 from evald.errors import InputError
 from evald.extraction.scales import Scale
 from evald.store.layout import MANIFEST
@@ -89,6 +91,10 @@ def plan_tuning(questions: QuestionSource, model: str, test: File, out: File, op
     specs = [{"model": model, "label": arm.label, **arm.settings(), "follow_up": False} for arm in arms]
     questions = list(questions) if isinstance(questions, Iterator) else questions
     study = resolve_study(questions, specs, shared)
+    try:
+        tomli_w.dumps(study.models[0].method.sampling.extra or {})
+    except TypeError as error:
+        raise InputError(f"`extra` cannot be written to a study file: {error}") from None
     if study.max_cost is not None and not (study.models[0].known_price() or (study.out / MANIFEST).exists()):
         raise InputError(
             f"a spending cap needs the price of {model}, and none is known. "

@@ -114,6 +114,21 @@ def test_an_arm_without_confidence_is_ranked_on_its_answers(server, tune, lead, 
     assert len(server.calls) == 64
 
 
+def test_an_arm_whose_cap_cuts_off_its_confidence_does_not_win_by_a_hair(server, tune):
+    def respond(call):
+        if call.cap == 50:
+            return completion(f'{{"answer": "{gold(call.number)}", "confi', finish="length")
+        return answer(call, call.number > 0)
+
+    server.respond = respond
+    tuning = tune(10, techniques="all", max_tokens=[50, 500])
+    assert (tuning.arms[0].label, tuning.arms[0].no_confidence, tuning.winner) == (
+        "all cap=50",
+        10,
+        "all cap=500",
+    )
+
+
 def test_a_brier_winner_that_is_just_knowingly_wrong_is_pointed_out(server, tune):
     server.respond = lambda call: answer(call, True) if "physician" in call.prompt else answer(call, False, 0)
     assert "less accurate than all" in tune(12, techniques=["all", "no-role"], metric="brier").notes[0]
@@ -194,6 +209,7 @@ def test_a_question_of_the_test_bank_is_refused_before_any_request(
         ({"temperatures": [1]}, "did you mean 'temperature'"),
         ({"metric": "ece"}, "choose from accuracy, brier"),
         ({"test": questions(1, start=9)}, "must be a file"),
+        ({"extra": {"seed": None}}, "cannot be written to a study file"),
         ({"test": "study.toml"}, "no question bank"),
         ({"test": "absent.csv"}, "absent.csv"),
     ],
