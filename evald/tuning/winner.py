@@ -47,12 +47,14 @@ def write_winner(plan: Plan, arm: Arm) -> tuple[Path, list[str]]:
         **arm.settings(),
         "columns": msgspec.to_builtins(plan.test_columns),
         "endpoints": dict(_filled(endpoints)),
-        "models": [dict(_filled({"model": plan.model, "price": msgspec.to_builtins(model.price)}))],
     }
+    # As a table and not inline, so that the user can append another.
+    own = dict(_filled({"model": plan.model, "price": msgspec.to_builtins(model.price)}))
+    models = tomli_w.dumps({"models": own}).replace("[models]", "\n[[models]]", 1)
     heading = (
         f"# The arm {arm.label!r}, chosen by evald tune for {plan.criterion} on {printable(plan.model)}.\n"
     )
-    content = (heading + tomli_w.dumps(dict(_filled(study)), multiline_strings=True)).encode()
+    content = (heading + tomli_w.dumps(dict(_filled(study)), multiline_strings=True) + models).encode()
     path = plan.study.out / STUDY_FILE
     try:
         if path.exists() and path.read_bytes() != content:

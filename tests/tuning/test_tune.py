@@ -147,6 +147,7 @@ def test_a_wider_grid_pays_only_for_its_new_arms_and_keeps_an_edited_study_file(
     server.respond = lambda call: answer(call, call.body.get("temperature") == 0)
     first = Path(tune(5, techniques=["all", "no-role"]).study_file)
     first.write_text(edited := first.read_text() + '[[models]]\nmodel = "local/other"\n')
+    assert len(tomllib.loads(edited)["models"]) == 2
 
     for _ in range(2):
         tuning = tune(5, techniques="all", temperature=["default", 0])

@@ -17,7 +17,7 @@ _ACCURACY, _CONFIDENCE = Mark(ACCURACY), Mark(CONFIDENCE, "s", 4.6)
 _MOST_MARKS = 25
 
 
-def _series(panel: Panel, points: Sequence[tuple[float, Metric]], mark: Mark) -> None:
+def series(panel: Panel, points: Sequence[tuple[float, Metric]], mark: Mark) -> None:
     known = [(x, estimate.value) for x, estimate in points if estimate.value is not None]
     panel.line(known, Pen(mark.colour, 1.2 * panel.scale))
     for x, estimate in points:
@@ -39,7 +39,7 @@ def calibration(canvas: Canvas, models: Sequence[ModelResult]) -> None:
         for part in model.calibration:
             left, right = max(part.centre - 0.025, -0.025), part.centre + 0.025
             canvas.box(*panel.at(left, 0), *panel.at(right, part.n / model.n), _SHARE_BAR)
-        _series(
+        series(
             panel, [(part.centre, part.accuracy) for part in model.calibration if not part.sparse], _ACCURACY
         )
 
@@ -73,8 +73,8 @@ def length(canvas: Canvas, models: Sequence[ModelResult], *, classes: Sequence[s
     panels = grid(canvas, [(name(model), "") for model in models], x, shares("Confidence and accuracy"), keys)
     for panel, model in zip(panels, models, strict=True):
         places = [(classes.index(part.label), part) for part in model.by_length]
-        _series(panel, [(place - 0.04, part.accuracy) for place, part in places], _ACCURACY)
-        _series(panel, [(place + 0.04, part.mean_confidence) for place, part in places], _CONFIDENCE)
+        series(panel, [(place - 0.04, part.accuracy) for place, part in places], _ACCURACY)
+        series(panel, [(place + 0.04, part.mean_confidence) for place, part in places], _CONFIDENCE)
 
 
 def risk_coverage(canvas: Canvas, models: Sequence[ModelResult]) -> None:

@@ -6,6 +6,7 @@ from evald.report.content.sections.extraction import share
 from evald.report.content.subject import Subject, name, without_folders
 from evald.report.content.wording import counted, listed, percent, setting, with_interval
 from evald.report.figures.losses import CAUSES
+from evald.report.methods.kinds import other_kinds
 from evald.text import printable
 
 
@@ -27,7 +28,7 @@ def scoring(subject: Subject) -> str:
         f"A model was excluded if over {setting(subject.report.max_missing)} of its replies lacked an answer "
         f"or a confidence, which applied to {listed(map(name, subject.excluded)) or 'none'}."
     )
-    return " ".join(sentences)
+    return " ".join(sentences + other_kinds(subject))
 
 
 def _reading(subject: Subject) -> list[str]:

@@ -12,7 +12,7 @@ from evald.report.content.tables import Table, filled, numbers, texts
 from evald.report.content.wording import counted, extent, listed, whole
 from evald.report.model import ModelResult
 from evald.store.manifest import IMPORTED, ModelEntry
-from evald.study.prompt import DEFAULT_TEMPLATE
+from evald.study.prompt import DEFAULT_TEMPLATE, asked_fields
 from evald.text import dollars, printable
 
 Entries = list[tuple[ModelResult, ModelEntry]]
@@ -92,6 +92,8 @@ def _access(entry: ModelEntry) -> str:
 
 
 def _scale(entry: ModelEntry) -> str:
+    if "confidence" not in asked_fields(entry.method.template):
+        return "no confidence"
     return f"a confidence from {entry.method.scale.replace('-', ' to ')}"
 
 
