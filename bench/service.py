@@ -98,14 +98,19 @@ def status(quick: bool) -> Iterator[Row]:
 
 
 def memory(quick: bool) -> Iterator[Row]:
+    """Eight runs at a time throughout, since memory does follow the number of active runs."""
     count, settling = (300, 100) if quick else (1000, 200)
     with running_mock(Settings()) as mock, running_daemon(mock, CONCURRENCY) as daemon:
         body, resident = daemon.submission(20), []
-        for ended, more in ((settling, settling), (settling + count, count)):
-            with ThreadPoolExecutor(4) as pool:
-                list(pool.map(daemon.submit, [body] * more))
-            while daemon.metric("evald_runs_ended_total") < ended:
-                time.sleep(0.05)
+
+        def run_to_end(_: int) -> None:
+            run = daemon.submit(body)
+            while daemon.status(run)["state"] in ("queued", "running"):
+                time.sleep(0.02)
+
+        for more in (settling, count):
+            with ThreadPoolExecutor(8) as pool:
+                list(pool.map(run_to_end, range(more)))
             resident.append(daemon.metric("process_resident_memory_bytes") / 1e6)
         if daemon.metric("evald_replies_total") != 20 * (settling + count):
             sys.exit("some runs did not finish")

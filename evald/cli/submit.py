@@ -1,6 +1,7 @@
 """`evald submit`."""
 
 import json
+import math
 import secrets
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,9 @@ def command(
     **fields: Any,
 ) -> None:
     """Send a question file to a daemon, and print the run's id."""
+    for name, value in fields.items():
+        if isinstance(value, float) and not math.isfinite(value):  # JSON has no such number
+            raise InputError(f"--{name.replace('_', '-')} must be a finite number")
     largest = client.call("GET", "/v1/endpoints")["limits"]["body_bytes"]
     try:
         with questions.open("rb") as file:
