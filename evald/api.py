@@ -1,5 +1,6 @@
 """The Python API's `run`, `arun` and `load`."""
 
+import asyncio
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +41,9 @@ class RunResult:
         return summarize(self.folder)
 
 
-async def arun(questions: QuestionSource, models: ModelNames = (), **options: Unpack[Options]) -> RunResult:
+async def arun(
+    questions: QuestionSource, models: ModelNames = (), *, no_report: bool = False, **options: Unpack[Options]
+) -> RunResult:
     """Do what `evald batch` does. `questions` is a path, or questions as dictionaries.
 
     The options are the command's, with underscores. Messages go to the logger `evald`.
@@ -49,14 +52,25 @@ async def arun(questions: QuestionSource, models: ModelNames = (), **options: Un
 
     study = resolve_study(questions, models, options)
     end = await run_batch(study, Logged())
-    return RunResult(study.out, end.remaining, tuple(end.problems))
+    if not no_report and any(tally.done for tally in end.tallies.values()):
+        await asyncio.to_thread(_write_report, study.out)
+    return RunResult(study.out.absolute(), end.remaining, tuple(end.problems))
 
 
-def run(questions: QuestionSource, models: ModelNames = (), **options: Unpack[Options]) -> RunResult:
+def _write_report(run: Path) -> None:
+    from evald.report.api import summarize
+    from evald.store.layout import REPORT
+
+    summarize(run, out=run / REPORT)
+
+
+def run(
+    questions: QuestionSource, models: ModelNames = (), *, no_report: bool = False, **options: Unpack[Options]
+) -> RunResult:
     """`arun` for code that is not async. It also works in a notebook."""
     from evald.engine.loop import run_blocking
 
-    return run_blocking(arun(questions, models, **options))
+    return run_blocking(arun(questions, models, no_report=no_report, **options))
 
 
 def reextract(run: str | os.PathLike[str], **options: Unpack[Options]) -> RunResult:
@@ -68,7 +82,7 @@ def reextract(run: str | os.PathLike[str], **options: Unpack[Options]) -> RunRes
     end = run_blocking(
         batch.reextract(Path(run), resolver.extractor(), resolver.file.max_cost, batch.Logged())
     )
-    return RunResult(Path(run), end.remaining, tuple(end.problems))
+    return RunResult(Path(run).absolute(), end.remaining, tuple(end.problems))
 
 
 def load(path: str | os.PathLike[str], scale: Scale | None = None) -> "pl.DataFrame":

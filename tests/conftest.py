@@ -45,6 +45,6 @@ def ask(server, out):
 
     def ask(asked, models="local/m", **options):
         asked = questions(asked) if isinstance(asked, int) else asked
-        return evald.run(asked, models, **{"out": out, "base_url": server.url, **options})
+        return evald.run(asked, models, **{"out": out, "base_url": server.url, "no_report": True, **options})
 
     return ask

@@ -32,3 +32,4 @@ def test_the_readme_lists_every_page():
 def test_the_python_page_runs(server, tmp_path):
     [step] = run_page("python.md", tmp_path, replace={"http://localhost:8000/v1": server.url})
     assert step.variables["result"].scores()["answer"].to_list() == ["B"]
+    assert (tmp_path / "run/report/report.html").exists()

@@ -26,15 +26,28 @@ def summarize(
     confident_from: float = CONFIDENT_FROM,
     models: File | None = None,
     scale: str | None = None,
+    out: File | None = None,
+    include_text: bool = False,
 ) -> Report:
-    """What `evald report --json` prints, for runs and score files, or for one table from `evald.load`."""
-    return summary.summarize(
-        *_load(inputs, scale),
+    """What `evald report --json` prints, for runs and score files, or for one table from `evald.load`.
+
+    With `out`, it also writes the report's folder there.
+    """
+    table, sources = _load(inputs, scale)
+    report = summary.summarize(
+        table,
+        sources,
         by=[by] if isinstance(by, str) else by,
         max_missing=max_missing,
         confident_from=confident_from,
         models_file=None if models is None else Path(models),
     )
+    if out is not None:
+        from evald.report.folder import write_report
+
+        runs = [Path(source.path) for source in sources if source.form == "run"]
+        write_report(report, table, Path(out), runs=runs, include_text=include_text)
+    return report
 
 
 def compare(
