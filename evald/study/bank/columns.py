@@ -111,10 +111,13 @@ def _option_columns(columns: Sequence[str]) -> tuple[list[str], tuple[str, ...]]
             continue
         chosen = [name for label in run for own, name in members if own == label]
         beyond = [name for own, name in members if own in alphabet[len(run) : len(run) + 2]]
+        # "E" after "Option D" is an option that would be left out.
+        alone = (others[0] for others in families.values() if len(others) == 1)
+        beyond += [name for own, name in alone if own in alphabet[len(run) : len(run) + 1]]
         if len(chosen) > len(run) or beyond:
             raise RowError(
-                f"the option columns {', '.join(map(quoted, chosen + beyond))} skip or repeat a letter. "
-                "Correct their names, or list them with --column options=NAME for each"
+                f"the option columns {', '.join(map(quoted, chosen + beyond))} skip or repeat a letter, "
+                "or are not named alike. Rename them, or list them with --column options=NAME for each"
             )
         sets.append((chosen, () if run[0].isdigit() else run))
     if len(sets) > 1:

@@ -59,6 +59,14 @@ def _follows_key(values: Sequence[tuple[Any, Question]]) -> bool:
     )
 
 
+def is_other_key(values: Sequence[tuple[Any, Question]]) -> bool:
+    """Whether every value is an option's letter, and some are not the key's."""
+    letters = [(str(value).strip().upper(), question) for value, question in values]
+    return all(letter in set(LETTERS[: len(question.options)]) for letter, question in letters) and any(
+        letter != question.gold for letter, question in letters
+    )
+
+
 def _is_sentence(text: str) -> bool:
     words = len(text.split())
     return words >= 8 or (words >= 4 and text.endswith((".", "?"))) or text.endswith(("。", "？"))

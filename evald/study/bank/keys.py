@@ -23,10 +23,12 @@ Survey = Callable[[], Iterator[tuple[int, str, Options]]]
 
 _POSITIONS = {letter: position for position, letter in enumerate(LETTERS)}
 _ONE_LABEL = re.compile(
-    rf"(?:(?:correct )?(?:option|choice|answer|ans|opt|op)[\s_:.-]*)?[(\[]?({LABEL})(?:[.,]0+|[)\]]?[.:]?)",
+    r"(?:(?:the )?(?:correct )?(?:option|choice|answer|ans|opt|op)(?: is\b)?[\s_:.-]*)?"
+    rf"[(\[]?({LABEL})(?:[.,]0+|[)\]]?[.:]?)",
     re.IGNORECASE,
 )
 _SEVERAL = re.compile(rf"[A-H]{{2,8}}|{LABEL}(?:(?:[\s,;/&+|、]|and|or)++{LABEL})++")
+_MAX_LABEL = 30
 _DECIMAL = re.compile(r"[+-]?(?:\d{1,15}\.?\d{0,15}|\.\d{1,15})")
 
 
@@ -83,7 +85,7 @@ def meanings(key: str, options: Options, *, stated: bool = False) -> dict[Readin
     """The options that a key could mean, under each reading that fits."""
     texts, labels = options
     found: dict[Reading, list[int]] = {}
-    label = _label_in(key) if len(key) < 25 else None
+    label = _label_in(key) if len(key) < _MAX_LABEL else None
     # No option of some length is a short key's text, and most questions have only such options.
     if (len(key) > 3 or min(map(len, texts)) < 12) and (same := _with_text(key, texts)):
         found["text"] = same
@@ -192,14 +194,14 @@ class KeyColumn:
 
 
 def _is_number(key: str) -> bool:
-    return len(key) < 25 and (_label_in(key) or "").isdecimal()
+    return len(key) < _MAX_LABEL and (_label_in(key) or "").isdecimal()
 
 
 def _is_doubtful(key: str, found: dict[Reading, list[int]]) -> bool:
     """An option's text that is, or could be a slip for, another option's letter or number."""
     if "text" not in found or found["text"] == found.get("letter"):
         return False
-    label = _label_in(key) if len(key) < 25 else None
+    label = _label_in(key) if len(key) < _MAX_LABEL else None
     return "letter" in found or (label is not None and not (label.isdecimal() and int(label) > 26))
 
 

@@ -14,12 +14,12 @@ def _ranked(names: str) -> dict[str, int]:
 
 IDS = _ranked(
     "question_id id qid item_id uid uuid pubid pmid question_number question_no q_no q_number item_number "
-    "number no nr 编号 题号 序号"
+    "problem_id number no nr 编号 题号 序号"
 )
 QUESTIONS = _ranked(
     "lead_in question_text qtext question question_stem pregunta pergunta frage domanda vraag pytanie soru "
     "вопрос 问题 题目 題目 题干 問題 問題文 질문 문제 سؤال السؤال سوال questions stem enunciado prompt query "
-    "problem input text item q"
+    "problem problem_text input text item q"
 )
 OPTIONS = _ranked(
     "options choices answer_options answer_choices alternatives possible_answers option choice endings "
@@ -30,14 +30,18 @@ KEYS = _ranked(
     "answer correct_answer answer_key key answer_idx answer_index answer_letter answer_label answer_text "
     "correct_option correct_choice correct_letter correct_index correct_answer_index correct_answer_text "
     "correct_answers right_answer gold gold_answer gold_label gold_index ground_truth cop ans final_decision "
+    "true_answer actual_answer expected_answer reference_answer correct_response correct_answer_num "
     "respuesta respuesta_correcta resposta resposta_correta gabarito antwort richtige_antwort réponse "
     "bonne_réponse réponse_correcte risposta risposta_corretta antwoord odpowiedź cevap ответ "
     "правильный_ответ 答案 正确答案 正確答案 正解 정답 الإجابة الجواب پاسخ"
 )
 # These mean other things too, so one is the key only where there is none of the above.
-FALLBACK_KEYS = _ranked("correct label target solution lösung answers ra output")
+FALLBACK_KEYS = _ranked("correct label target solution lösung ra answers output")
 CONTEXTS = _ranked(
     "context contexts passage passage_text vignette clinical_vignette case case_text clinical_case scenario "
+    "clinical_scenario clinical_context clinical_history clinical_presentation case_vignette case_scenario "
+    "case_presentation case_description case_history case_stem patient_case patient_history patient_vignette "
+    "vignette_text scenario_text context_text reading_passage "
     "background abstract article paragraph contexto contexte kontext контекст 背景 材料 "
     # Where another column is the question, these hold what leads up to it.
     "stem question_stem question question_text"

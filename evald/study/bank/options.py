@@ -137,7 +137,7 @@ def _without_prefixes(texts: tuple[str, ...], labels: tuple[str, ...]) -> Option
             "text. Put the options in their letters' order, or write the names in full"
         )
     if ordered is None:
-        if "A" in own and set(own) <= set(LETTERS[: len(own) + 1]):
+        if ("A" in own or len(own) > 2) and set(own) <= set(LETTERS[: len(own) + 1]):
             raise _misnumbered(own)
         return texts, labels
     if labels and own != labels and (own != ordered or ordered[0].isdigit()):

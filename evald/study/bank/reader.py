@@ -6,12 +6,12 @@ from functools import cached_property, partial
 from itertools import islice
 
 from evald.errors import InputError
-from evald.study.bank import difficulty, fields
+from evald.study.bank import difficulty, fields, giveaways
 from evald.study.bank.cells import RowError, passage_of, quoted, text_of
 from evald.study.bank.columns import Layout, find_column, find_layout, named_columns
 from evald.study.bank.hints import BankHints
 from evald.study.bank.keys import KeyColumn, key_text
-from evald.study.bank.names import field_name, key_of
+from evald.study.bank.names import FALLBACK_KEYS, field_name, key_of
 from evald.study.bank.options import Options, from_cells, from_labelled, read_options
 from evald.study.bank.rows import Record, Rows
 from evald.study.bank.splitting import split_question
@@ -94,9 +94,9 @@ class BankReader:
                 f"a spreadsheet has made {quoted(min(cells))} of what was typed, as it does with 1-2, 1/2, "
                 "1:2 or a leading - or +. Format the cell as Text and type it again"
             )
-        return Question(
-            name, text, options[0], LETTERS[self._gold(number, record, layout, options)], context, extra
-        )
+        giveaways.check_unsolved(text)
+        gold = self._gold(number, record, layout, options)
+        return Question(name, text, giveaways.unmarked(options[0], gold), LETTERS[gold], context, extra)
 
     def _text_and_options(self, record: Record, layout: Layout) -> tuple[str, Options]:
         text = text_of(record[layout.question], "the question")
@@ -176,6 +176,11 @@ class BankReader:
                     values.setdefault(column, []).append((record[column], question))
         for column, filled in values.items():
             self.dropped[column] = fields.dropped_by_name(column) or fields.dropped_by_values(filled)
+            if key_of(column) in FALLBACK_KEYS and not self._hints.answer and fields.is_other_key(filled):
+                raise InputError(
+                    f"{self.rows.name}: both {quoted(sample[0][1].keys[0])} and {quoted(column)} could be "
+                    "the key, and they disagree. Name one with --column answer=NAME"
+                )
 
     def _fields(self, record: Record, layout: Layout) -> dict[str, FieldValue]:
         kept: dict[str, FieldValue] = {}

@@ -1,20 +1,27 @@
 """Options that were typed into one text: a cell of their own, or the end of the question."""
 
 import re
-from itertools import product
+from itertools import pairwise, product
 
 from evald.study.bank.cells import RowError, quoted
-from evald.study.bank.labels import ALPHABETS, MARK, SPECIES, mark_label
+from evald.study.bank.labels import ALPHABETS, MARK, PREFIX, SPECIES, mark_label
 
 # Each starts with the character before the mark, which lets the regex engine skip ahead.
 _MARKS = re.compile(rf"[\s;|,?？。；，：](?![a-z]{{2}}){MARK}")
 _LINE_MARKS = re.compile(rf"\n[ \t]*+(?:[-*•] )?{MARK}")
 _SEARCHES = tuple(product((False, True), (_LINE_MARKS, _MARKS)))
 _BY_FIRST_LABEL = {alphabet[0]: alphabet for alphabet in ALPHABETS}
+_NEIGHBOURS = frozenset(pair for alphabet in ALPHABETS for pair in pairwise(alphabet))
 # What follows the options in a pasted question must not become part of the last one.
 _AFTERWORD = re.compile(
-    r"\s(?:(?:correct |right )?answer|ans|explanation|rationale|答案|解析) ?[:：]", re.IGNORECASE
+    r"\s(?:(?:correct |right )?answer|ans|explanation|rationale|答案|解析) ?[:：]"
+    r"|\n[ *]*+(?:(?:key|correct(?: option| choice)?|answer key|solution|discussion|references?)\** ?[:：]"
+    r"|(?:the )?(?:correct |right |best )?answer(?: is\b|\*+:|:| [-–=] ))",
+    re.IGNORECASE,
 )
+_FOREWORD = re.compile(r"(?:options|choices|answer choices|(?:choose|select) one) ?:\s*", re.IGNORECASE)
+_BULLET = re.compile(r"[-*•●○◦▪·]\s+")
+_CONTINUATION = re.compile(r"(?!(?:von|van|de) )[a-z]{2,}(?:[ ,.]|\Z)")
 _HEADING = re.compile(r"(?:options|choices|answer choices) ?:\Z", re.IGNORECASE)
 _SEPARATORS = " \t\n;|,；，"
 _MAX_STARTS = 8
@@ -24,12 +31,47 @@ Labelled = list[tuple[str, str]]
 
 def split_cell(cell: str) -> Labelled | list[str]:
     """By their marks, or failing those by line, bar or semicolon."""
+    if foreword := _FOREWORD.match(cell):
+        cell = cell[foreword.end() :]
     if found := _split(cell):
         return found
-    lines = [line for line in map(str.strip, cell.split("\n")) if line]
-    if len(lines) > 1:
-        return lines
-    return next((cell.rstrip(mark).split(mark) for mark in "|;；" if mark in cell), lines)
+    cell = _without_afterword(cell)
+    parts = [line for line in map(str.strip, cell.split("\n")) if line]
+    if len(parts) < 2:
+        if "|" in cell:  # No option's own text holds a bar.
+            return cell.rstrip("|").split("|")
+        parts = next((cell.rstrip(mark).split(mark) for mark in ";；" if mark in cell), parts)
+    parts = [part.strip() for part in parts]
+    if all(map(_BULLET.match, parts)):
+        return [part[1:] for part in parts]
+    _check_unmarked(parts)
+    return parts
+
+
+def _check_unmarked(parts: list[str]) -> None:
+    """A line that is no option, or half of one, would move every key after it."""
+    marks = [None if SPECIES.match(part) else PREFIX.match(part) for part in parts]
+    if all(marks):
+        return
+    labels = [mark_label(mark) if mark else "" for mark in marks]
+    capitals = sum(part[:1].isupper() for part in parts)
+    if any(pair in _NEIGHBOURS for pair in pairwise(labels)):
+        odd = parts[labels.index("")]
+    elif capitals > 1 and parts[0][:1].isupper():
+        odd = next(filter(_CONTINUATION.match, parts), "")
+    else:
+        return
+    if odd:
+        raise RowError(
+            f"it is not clear whether {quoted(odd)} is an option. "
+            "Put each option on a line of its own, lettered in order, with nothing before the first"
+        )
+
+
+def _without_afterword(text: str) -> str:
+    # The search is slow, and most texts have nothing that it could find.
+    possible = ":" in text or "：" in text or "nswer" in text or "NSWER" in text
+    return text[: afterword.start()] if possible and (afterword := _AFTERWORD.search(text)) else text
 
 
 def split_question(text: str) -> tuple[str, Labelled] | None:
@@ -50,9 +92,7 @@ def split_question(text: str) -> tuple[str, Labelled] | None:
 
 def _split(text: str) -> Labelled | None:
     """The options of a text that starts with the first one's mark."""
-    if (":" in text or "：" in text) and (afterword := _AFTERWORD.search(text)):
-        text = text[: afterword.start()]
-    text = f"\n{text}"
+    text = f"\n{_without_afterword(text)}"
     marks = list(_LINE_MARKS.finditer(text))
     if not marks or marks[0].start() or SPECIES.match(text, 1):
         return None
@@ -60,6 +100,7 @@ def _split(text: str) -> Labelled | None:
         return None
     first, labelled = marks[0], [(label, mark) for mark in marks if (label := mark_label(mark)) in alphabet]
     if len(labelled) > 1 and labelled[1][0] == alphabet[1]:
+        _check_last(text, labelled[-1][1], alphabet[len(labelled) : len(labelled) + 1])
         ends = [mark.start() for _, mark in labelled[1:]] + [len(text)]
         return [
             (label, text[mark.end() : end].strip(_SEPARATORS))
@@ -67,6 +108,23 @@ def _split(text: str) -> Labelled | None:
         ]
     texts = _inline_texts(text, first, alphabet)
     return list(zip(alphabet, texts, strict=False)) if len(texts) > 1 else None
+
+
+def _check_last(text: str, last: re.Match[str], following: tuple[str, ...]) -> None:
+    """The last option must not swallow one that lost its line break or its full stop."""
+    if (
+        not following
+        or text.find(following[0].lower() if last[0].islower() else following[0], last.end()) < 0
+    ):
+        return
+    if bare := re.compile(rf"\n{following[0]} ").search(text, last.end()):
+        raise _unclear(text, bare)
+    for mark in _MARKS.finditer(text, last.end() + 1):
+        is_next = (mark_label(mark),) == following and mark.group("open", "close") == last.group(
+            "open", "close"
+        )
+        if is_next and text[mark.end() :].strip(_SEPARATORS) and not SPECIES.match(text, mark.start() + 1):
+            raise _unclear(text, mark)
 
 
 def _inline_texts(text: str, first: re.Match[str], alphabet: tuple[str, ...]) -> list[str]:
