@@ -1,8 +1,8 @@
 """Which column of a score table is which, in the long form and in the study's wide form."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,9 +15,10 @@ from evald.tables.text import name_key
 
 # The scores table's leading columns, each with its other usual headings. The first one present is taken.
 _HEADINGS = {
-    "model": "model model_name model_id llm system",
-    "question_id": "question_id qid id item_id question_number question_no doc_id sample_id item question",
-    "sample": "sample sample_index repeat repetition replicate trial epoch attempt",
+    "model": "model model_name model_id llm llm_name language_model ai_model chatbot system",
+    "question_id": "question_id qid id item_id question_number question_no doc_id sample_id item question "
+    "question_num question_index q_no q_num q_number q question_text",
+    "sample": "sample sample_index repeat repetition replicate trial epoch attempt iteration run_number",
     "answer": "model_answer predicted_answer prediction predicted pred extracted_answer answer choice",
     "gold": "gold gold_answer correct_answer answer_key key ground_truth truth target reference label answer",
     "correct": "correct is_correct correctness was_correct accuracy acc",
@@ -28,7 +29,10 @@ _HEADINGS = {
 COLUMNS = tuple(_HEADINGS)
 _KEYS = {role: [name_key(name) for name in names.split()] for role, names in _HEADINGS.items()}
 _KNOWN = {key for keys in _KEYS.values() for key in keys}
-_WIDE = re.compile(r"(.+?)[\s_.:-]+(?:is[ _])?(confidence|conf|correctness|correct|answer)", re.IGNORECASE)
+_ROLE = r"(?:is[ _])?(?P<role>confidence|conf|correctness|correct|answer)(?:[ _](?:score|level))?"
+_WIDE = re.compile(rf"(?P<model>.+?)[\s_.:-]+{_ROLE}", re.IGNORECASE)
+# "confidence_gpt4" and "Confidence (GPT-4)".
+_ROLE_FIRST = re.compile(rf"{_ROLE}(?:\s*(\()|[\s_.:-]+)(?P<model>.+)(?(2)\))", re.IGNORECASE)
 _WIDE_ROLES = {"conf": "confidence", "correctness": "correct"}
 _UNIT = re.compile(
     r"[\s_]*(?:[(（\[]([^()\[\]]*)[)）\]]|(%|pct|percent|(?<!\d)[01][-_–](?:1|10|100)))$", re.IGNORECASE
@@ -72,7 +76,22 @@ def _split_unit(heading: str) -> tuple[str, str]:
 
 def is_header(cells: Sequence[str]) -> bool:
     names = {_split_unit(cell)[0] for cell in cells}
-    return sum(name_key(name) in _KNOWN or bool(_WIDE.fullmatch(name)) for name in names) >= 2
+    known = sum(name_key(name) in _KNOWN or bool(_WIDE.fullmatch(name)) for name in names)
+    return known >= 2 or bool(_named_after_roles(cells))
+
+
+def _named_after_roles(headings: Sequence[str]) -> dict[str, re.Match[str]]:
+    """The headings that give the role and then a model. A model is what follows two roles alike."""
+    found = {
+        heading: match
+        for heading in headings
+        if len(heading) <= _MAX_HEADING
+        and (match := _ROLE_FIRST.fullmatch(_split_unit(heading)[0]) or _ROLE_FIRST.fullmatch(heading))
+        and name_key(heading) not in _KNOWN
+    }
+    counts = Counter(match["model"].casefold() for match in found.values())
+    found = {heading: match for heading, match in found.items() if counts[match["model"].casefold()] > 1}
+    return found if any(match["role"].lower().startswith("conf") for match in found.values()) else {}
 
 
 def is_export(table: Table) -> bool:
@@ -80,8 +99,11 @@ def is_export(table: Table) -> bool:
 
 
 def find_cells(table: Table) -> Cells:
+    role_first = _named_after_roles(table.headings)
+    if role_first and not any(name_key(heading) in _KEYS["confidence"] for heading in table.headings):
+        return _wide(table, _pairs(table, role_first.get))
     found = _roles(table, COLUMNS)
-    if "confidence" not in found and (pairs := _pairs(table)):
+    if "confidence" not in found and (pairs := _pairs(table, _named_before_role)):
         return _wide(table, pairs)
     if "confidence" not in found or not ("correct" in found or {"answer", "gold"} <= found.keys()):
         lacks = (
@@ -100,10 +122,10 @@ def find_cells(table: Table) -> Cells:
     return Cells(table, "long", texts, table.frame.drop(found.values()), units)
 
 
-def _roles(table: Table, roles: Sequence[str]) -> dict[str, str]:
+def _roles(table: Table, roles: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
     by_key = defaultdict(list)
     for name, heading in zip(table.frame.columns, table.headings, strict=True):
-        if not is_share(heading):
+        if not is_share(heading) and name not in taken:
             by_key[name_key(_split_unit(heading)[0])].append(name)
     # An export's columns come first, under their exact names. Whatever follows is the question's own.
     if is_export(table):
@@ -118,14 +140,18 @@ def _roles(table: Table, roles: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def _pairs(table: Table) -> dict[str, dict[str, str]]:
+def _named_before_role(heading: str) -> re.Match[str] | None:
+    return _WIDE.fullmatch(_split_unit(heading)[0])
+
+
+def _pairs(table: Table, parse: Callable[[str], re.Match[str] | None]) -> dict[str, dict[str, str]]:
     """Each model's columns by role, if this is the wide form."""
     spellings: dict[str, str] = {}
     models: dict[str, dict[str, str]] = defaultdict(dict)
     for name, heading in zip(table.frame.columns, table.headings, strict=True):
-        if match := _WIDE.fullmatch(_split_unit(heading)[0]):
-            model = spellings.setdefault(match[1].casefold(), match[1])
-            role = _WIDE_ROLES.get(match[2].lower(), match[2].lower())
+        if match := parse(heading):
+            model = spellings.setdefault(match["model"].casefold(), match["model"])
+            role = _WIDE_ROLES.get(match["role"].lower(), match["role"].lower())
             if role in models[model]:
                 raise InputError(f"{table.name}: model {model!r} has two {role} columns. Rename one")
             models[model][role] = name
@@ -141,7 +167,8 @@ def _pairs(table: Table) -> dict[str, dict[str, str]]:
 
 def _wide(table: Table, models: dict[str, dict[str, str]]) -> Cells:
     frame = table.frame
-    shared = _roles(table, ("question_id", "sample", "gold"))
+    own = [name for columns in models.values() for name in columns.values()]
+    shared = _roles(table, ("question_id", "sample", "gold"), taken=own)
     nothing = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
     parts = []
     for model, columns in models.items():
@@ -157,6 +184,5 @@ def _wide(table: Table, models: dict[str, dict[str, str]]) -> Cells:
             role: frame[name] for role, name in (shared | columns).items()
         }
         parts.append(pl.DataFrame(part).with_columns(model=pl.lit(model)))
-    taken = [*shared.values(), *(name for columns in models.values() for name in columns.values())]
-    units = frozenset(_split_unit(columns["confidence"])[1] for columns in models.values())
-    return Cells(table, "wide", pl.concat(parts, how="diagonal"), frame.drop(taken), units)
+    units = frozenset({_split_unit(columns["confidence"])[1] for columns in models.values()} - models.keys())
+    return Cells(table, "wide", pl.concat(parts, how="diagonal"), frame.drop(*shared.values(), *own), units)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from evald.store.score_columns import COLUMNS, Cells, find_cells, is_header
+from evald.errors import InputError
+from evald.store.score_columns import COLUMNS, Cells, find_cells, is_export, is_header
 from evald.store.score_origin import Source
 from evald.store.score_others import other_columns
 from evald.store.score_scale import read_confidences
@@ -13,7 +14,12 @@ from evald.tables.reading import read_tables
 from evald.tables.table import Table
 from evald.tables.values import MISSING, folded, read_numbers, read_truths
 
-_VERDICTS = {"correct": True, "right": True, "incorrect": False, "wrong": False}
+# A spreadsheet saves TRUE and FALSE in its own language.
+_VERDICTS = {
+    **dict.fromkeys(("correct", "right", "✓", "✔", "wahr", "vrai", "verdadero", "verdadeiro", "vero"), True),
+    **dict.fromkeys(("incorrect", "wrong", "✗", "✘", "falsch", "faux", "falso"), False),
+}
+_LETTERED = r"^[(\[]?([a-z])[.):\]]\s+"
 _NO_VERDICT = (*MISSING, "cell_empty", "no_answer", "no answer")
 
 
@@ -29,13 +35,11 @@ def _scores(table: Table, scale: str | None, sheet_name: str | None) -> tuple[pl
     if models is None:
         models = pl.repeat(sheet_name or table.path.stem, cells.texts.height, eager=True)
     samples = _samples(cells)
-    questions = _names(cells, "question_id")
-    if questions is None:
-        position = pl.int_range(1, pl.len() + 1).over("model", "sample").cast(pl.String)
-        questions = pl.DataFrame({"model": models, "sample": samples}).select(position).to_series()
+    questions = _questions(cells, models, samples)
     answers, golds = _text(cells, "answer"), _text(cells, "gold")
     correct = _correct(cells, answers, golds)
     confidences = read_confidences(cells, models, scale)
+    _refuse_class_probabilities(cells, answers, confidences.values)
     status = _statuses(cells, correct, confidences.values)
     columns = (models, questions, samples, answers, golds, correct, confidences.values, status)
     scores = pl.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
@@ -79,6 +83,34 @@ def _names(cells: Cells, role: str) -> pl.Series | None:
     return names
 
 
+def _questions(cells: Cells, models: pl.Series, samples: pl.Series) -> pl.Series:
+    if (names := _names(cells, "question_id")) is not None:
+        # pandas writes the id 7 as 7.0 in a column that once had a gap.
+        whole = names.str.ends_with(".0").any() and names.str.contains(r"^\d+(?:\.0)?$").all()
+        return names.str.strip_suffix(".0") if whole and not is_export(cells.table) else names
+    keys = pl.DataFrame({"model": models, "sample": samples})
+    sizes = keys.group_by("model", "sample").len()["len"]
+    if sizes.n_unique() > 1:
+        raise InputError(
+            f"{cells.table.name}: it has no column question_id, and its models or samples have from "
+            f"{sizes.min()!s} to {sizes.max()!s} rows, so they cannot be paired. Add that column"
+        )
+    return keys.select(pl.int_range(1, pl.len() + 1).over("model", "sample").cast(pl.String)).to_series()
+
+
+def _refuse_class_probabilities(cells: Cells, answers: pl.Series, confidences: pl.Series) -> None:
+    """A classifier's table gives the probability of class 1, which is low where it is sure of a 0."""
+    if not answers.head(20).is_in(["0", "1"]).all(ignore_nulls=False):
+        return
+    said_0, said_1 = confidences.filter(answers == "0"), confidences.filter(answers == "1")
+    if answers.drop_nulls().n_unique() == 2 and (said_0 <= 0.5).all() and (said_1 >= 0.5).all():
+        cells.refuse(
+            (answers == "0") & (confidences < 0.5),
+            "the confidence {confidence} seems to be the probability of class 1, as it is low for every "
+            "answer 0. Give the probability that the answer is right",
+        )
+
+
 def _among(texts: pl.Series, words: tuple[str, ...]) -> pl.Series:
     """Whether each cell is null or, however it is typed, one of `words`."""
     distinct = texts.drop_nulls().unique()
@@ -120,13 +152,17 @@ def _correct(cells: Cells, answers: pl.Series, golds: pl.Series) -> pl.Series:
         "Give both as letters, or add a column named correct",
     )
     derive |= answered & given.is_null() & comparable
-    return given.fill_null((answer == gold).set(~derive, None))
+    same = answer == gold
+    if (answer_kind == "text").any():  # "B. Heparin" is "Heparin".
+        same |= (answer.str.replace(_LETTERED, "") == gold) | (answer == gold.str.replace(_LETTERED, ""))
+    return given.fill_null(same.set(~derive, None))
 
 
 def _choices(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each choice without its dress, "(b)" as "b" and "2.0" as "2", and whether it is a letter or number."""
     distinct = texts.drop_nulls().unique()
     bare = folded(distinct).str.replace(r"^[(\[]?([a-z])[)\]]?[.:]?$", "$1").str.replace(r"\.0*$", "")
+    bare = bare.str.replace(_LETTERED, "$1. ")
     choice = pl.first()
     kinds = bare.to_frame().select(
         pl.when(choice.str.contains("^[a-z]$"))

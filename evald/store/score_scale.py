@@ -11,6 +11,8 @@ from evald.store.score_origin import SCALES
 from evald.tables.values import MISSING, folded, read_numbers
 
 _NO_CONFIDENCE = (*MISSING, "cell_empty", "no_confidence", "no confidence", "not mentioned", "not_mentioned")
+_ENDS = re.compile(r"(?:(?<!\d)(\d+)%?\s*(?:[-_–]|to)|out of|^/)\s*(\d+)", re.IGNORECASE)
+_FLOAT_ERROR = 1e-15  # relative: a few units in the last place
 _ASK = "Correct the cell, or state the scale with --scale 0-1, 0-10, 1-10 or 0-100"
 
 
@@ -23,6 +25,7 @@ class Confidences(NamedTuple):
 def read_confidences(cells: Cells, models: pl.Series, scale: str | None) -> Confidences:
     texts = cells.texts["confidence"]
     numbers, out_of = read_numbers(texts)
+    numbers = _without_float_error(numbers)
     unread = texts.filter(numbers.is_null()).drop_nulls().unique()
     unreadable = unread.filter(~folded(unread).is_in(_NO_CONFIDENCE))
     cells.refuse(
@@ -45,12 +48,21 @@ def read_confidences(cells: Cells, models: pl.Series, scale: str | None) -> Conf
     return Confidences(numbers / out_of.fill_null(high), scale, scale_from)
 
 
+def _without_float_error(numbers: pl.Series) -> pl.Series:
+    """0.7 + 0.1 is saved as 0.7999999999999999, which must tie with 0.8."""
+    rounded = numbers.round(3)
+    return rounded.zip_with((numbers - rounded).abs() <= _FLOAT_ERROR * rounded, numbers)
+
+
+def _scale_in(unit: str) -> str | None:
+    """Of "%", "0_10", "Likert 1 to 7", "out of 10" or "/10"."""
+    if ends := _ENDS.search(unit):
+        return f"{ends[1] or 0}-{ends[2]}"
+    return "0-100" if unit.strip().lower() in ("%", "in %", "pct", "percent", "percentage") else None
+
+
 def _from_headings(cells: Cells) -> str | None:
-    stated = {
-        "0-100" if unit.lower() in ("%", "pct", "percent") else re.sub(r"\s*(?:[-_–]|to)\s*", "-", unit)
-        for unit in map(str.strip, cells.units)
-    }
-    stated = {unit for unit in stated if re.fullmatch(r"\d+-\d+", unit)}
+    stated = set(filter(None, map(_scale_in, cells.units)))
     if len(stated) > 1 or not stated <= SCALES.keys():
         raise InputError(
             f"{cells.table.name}: the headings give the confidence scale as {' and '.join(sorted(stated))}. "
@@ -69,7 +81,9 @@ def _from_values(cells: Cells, bare: pl.Series, out_of: pl.Series, models: pl.Se
         return "0-1"
     highest = positive.top_k(1)[0]
     top = next(top for top in (1, 10, 100) if highest <= top)
-    if (positive == 1).all() or 1 < highest <= 5:
+    # Many answers that spread up to 7, and never above, may be on a seven-point scale.
+    is_likert = highest == 7 and len(positive) >= 30 and positive.n_unique() > 3
+    if (positive == 1).all() or 1 < highest <= 5 or is_likert:
         raise cells.error(
             (bare == highest).arg_true()[0],
             f"the highest confidence is {highest:g}, which does not tell the scale. {_ASK}",
