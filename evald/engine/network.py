@@ -11,6 +11,7 @@ from urllib.request import getproxies_environment
 import aiohttp
 from yarl import URL
 
+from evald.engine.connector import QueueingConnector
 from evald.errors import InputError
 from evald.wire.messages import Cause, Failure
 
@@ -93,7 +94,7 @@ class Network:
     def open_session(self) -> aiohttp.ClientSession:
         """It has no headers of its own, since aiohttp shows those to the proxy."""
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=self._trust or True, socket_factory=_kept_alive),
+            connector=QueueingConnector(limit=0, ssl=self._trust or True, socket_factory=_kept_alive),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=self._proxy,
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
