@@ -23,6 +23,8 @@ _WORDS = "zero one two three four five six seven eight nine ten".split()  # noqa
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred".split()  # noqa: SIM905
 _SPELLED = {word: float(n) for n, word in (*enumerate(_WORDS), *zip(range(20, 101, 10), _TENS, strict=True))}
 _NUMERAL = re.compile(rf"\d{{0,4}}[.,]\d{{1,6}}|\d{{1,4}}|\b(?:{'|'.join(_SPELLED)})\b")
+_OUT_OF = re.compile(rf"(?:/|\bout of) ?(?:{_NUMERAL.pattern})")
+_UNIT = re.compile(r" ?(?:%|per ?cent|(?:/|out of) ?\w+)")
 
 _FRAME = """\
 Below is part of a language model's reply to a multiple-choice question. Report only what it says: do not \
@@ -109,17 +111,25 @@ def supported_confidence(finding: str, text: str, scale: Scale) -> tuple[float, 
     number, out_of = _number(fields.get("confidence")), _number(fields.get("out_of")) or high
     if not span or number is None or not 0 <= number <= out_of:
         return None
-    quote = text[slice(*span)].lower()
-    written = [_SPELLED.get(numeral, _number(numeral) or 0.0) for numeral in _NUMERAL.findall(quote)]
-    midpoints = [(first + second) / 2 for first, second in pairwise(written) if first < second != out_of]
+    # A quote that stops just short of its unit is still bound by it.
+    unit = _UNIT.match(text, span[1])
+    quote = text[span[0] : unit.end() if unit else span[1]].lower()
+    stated, tops = _numbers(_OUT_OF.sub(" ", quote)), _numbers(" ".join(_OUT_OF.findall(quote)))
+    midpoints = [(first + second) / 2 for first, second in pairwise(stated) if first < second != out_of]
     percent = re.search(r"%|per ?cent", quote) is not None
-    if not any(math.isclose(number, value) for value in written + midpoints):
+    if not any(math.isclose(number, value) for value in stated + midpoints):
         return None
-    if not (
-        out_of == 100 if percent else out_of in written or (out_of == high and not 0 < number < 1 < high)
-    ):
-        return None
-    return round(number / out_of, 10), span
+    if percent or tops:
+        on_that_scale = out_of == 100 if percent else out_of in tops
+    else:
+        # One number cannot be both the confidence and the top of its scale.
+        named = stated.count(out_of) > (number == out_of)
+        on_that_scale = named or (out_of == high and not 0 < number < 1 < high)
+    return (round(number / out_of, 10), span) if on_that_scale else None
+
+
+def _numbers(text: str) -> list[float]:
+    return [_SPELLED.get(numeral, _number(numeral) or 0.0) for numeral in _NUMERAL.findall(text)]
 
 
 def _fields(finding: str) -> dict[str, Any]:
@@ -147,5 +157,5 @@ def _quoted(fields: dict[str, Any], text: str) -> Span | None:
         return None
     visible, offset = without_reasoning(text)
     words = r"\s+".join(map(re.escape, quote.split()))
-    found = list(re.finditer(rf"(?<![A-Za-z0-9]){words}(?![A-Za-z0-9]|[.,]\d)", visible))
+    found = list(re.finditer(rf"(?<![A-Za-z0-9])(?!(?<=\d[.,/])\d){words}(?![A-Za-z0-9]|[.,]\d)", visible))
     return (found[-1].start() + offset, found[-1].end() + offset) if found else None

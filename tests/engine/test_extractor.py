@@ -95,6 +95,13 @@ def test_only_extract_applies_newer_rules(ask, out):
         ("it is 0.85", 0.85, 10, None),
         ("it is 12", 12, 10, None),
         ("it is 7", "NaN", 10, None),
+        ("say 8/10", 8, 10, 0.8),
+        ("say 10 out of 10", 10, 10, 1.0),
+        ("call it 10", 10, 10, 1.0),
+        ("say 8/10", 10, 10, None),
+        ("say 8/10", 8, 8, None),
+        ("call it 8", 8, 8, None),
+        ("say 4/5", 4, 10, None),
     ],
 )
 def test_the_quote_must_bear_the_number_out(text, number, out_of, expected):
@@ -102,6 +109,11 @@ def test_the_quote_must_bear_the_number_out(text, number, out_of, expected):
         finding(confidence=number, out_of=out_of, quote=text), f"So: {text}.", "0-10"
     )
     assert (found and found[0]) == expected
+
+
+@pytest.mark.parametrize("text", ["I hold 7.5 coins", "some 5% odds", "a 5/100 shot", "just 2/5"])
+def test_a_quote_of_part_of_a_number_is_discarded(text):
+    assert supported_confidence(finding(confidence=5, out_of=10, quote="5"), text, "0-10") is None
 
 
 @pytest.mark.parametrize(
