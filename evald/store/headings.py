@@ -23,7 +23,7 @@ def filled_rows(
     def is_header(cells: Sequence[str]) -> bool:
         return all(any(folded(cell) in names[role] for cell in cells) for role in required)
 
-    for table in read_tables(path, is_header, guarded=True):
+    for table in read_tables(path, is_header, guarded=True, as_shown=True):
         if not is_header(table.headings):
             wanted = ", ".join(repr(role) for role in required)
             raise InputError(f"{table.name}: no row of headings has {wanted}; name the columns so")

@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from itertools import islice
@@ -17,7 +18,7 @@ from msgspec import Raw
 from evald.errors import InputError
 from evald.extraction.scales import BOUNDS, Scale
 from evald.store import layout
-from evald.store.headings import filled_rows
+from evald.store.headings import filled_rows, folded
 from evald.store.manifest import IMPORTED, ModelEntry, read_manifest
 from evald.store.opening import open_run, reopen_run
 from evald.store.questions import StoredQuestion, keyed, stored_questions
@@ -212,6 +213,11 @@ class _Intake:
                 raise InputError(
                     f"its id is {name!r}, but its text is that of question {alike[0].question.id!r}"
                 )
+            if name and text and not alike and not _same_question(text, stored.question.text):
+                raise InputError(
+                    f"its id is {name!r}, but its text is not that question's in the bank. Use the bank that "
+                    "was asked, or remove the question column if it holds something else"
+                )
             return stored
         if len(alike) != 1:
             problem = "several questions of the bank have" if alike else "no question of the bank has"
@@ -247,10 +253,16 @@ def _hints(columns: Mapping[str, Any] | None) -> BankHints:
 
 
 def _sample(cell: str) -> int:
-    number = cell.strip().removesuffix(".0") or "0"
-    if not number.isdecimal() or len(number) > 9 or int(number) >= _MOST_SAMPLES:
-        raise InputError(f"the sample {cell!r} is not a whole number under {_MOST_SAMPLES}")
-    return int(number)
+    with suppress(ValueError):
+        if (number := float(cell.strip() or 0)).is_integer() and 0 <= number < _MOST_SAMPLES:
+            return int(number)
+    raise InputError(f"the sample {cell!r} is not a whole number under {_MOST_SAMPLES}")
+
+
+def _same_question(cell: str, text: str) -> bool:
+    """A cell may hold only the start of the question, or its passage and options too."""
+    cell, text = folded(cell), folded(text)
+    return cell in text or text in cell
 
 
 def _squeezed(text: str) -> str:

@@ -58,6 +58,14 @@ def test_corrections_stand_beside_the_replies_and_only_the_sample_gives_the_accu
     assert len(journal(out, "reading")) == 2
 
 
+def test_a_percentage_typed_in_a_spreadsheet_is_read_as_it_is_shown(workbook, out):
+    with editing(workbook) as rows:
+        for row, stored in zip(rows[-2:], (1, 0.85), strict=True):
+            row["answer"].value, row["confidence"].value, row["confidence"].number_format = "A", stored, "0%"
+    read_audit(out, workbook)
+    assert evald.load(out).filter(confidence_by="person")["confidence"].to_list() == [1.0, 0.85]
+
+
 def test_a_row_that_nobody_marked_is_not_counted_as_right(workbook, out):
     with editing(workbook) as rows:
         rows[0]["checked"].value = "yes"

@@ -48,6 +48,7 @@ def test_a_workbook_goes_out_and_comes_back_in_parts(server, ask, tmp_path, out)
     [
         'model,question_id,reply\nX,c1,"Answer: B\nConfidence: 9"\n',
         'Our replies\n\nModel;Question;Raw reply\nX;Case 1:  which finding fits?;"B. Confidence: 9/10"\n\n',
+        'model,id,sample,question,reply\nX,c1,0.00E+00,CASE 1: which finding…,"B. Confidence: 9/10"\n',
         'Response,LLM,Question\n"The answer is B, confidence 90%", X ,c1\n',
     ],
 )
@@ -61,6 +62,7 @@ def test_any_table_of_question_model_and_reply_is_taken(take, out, text):
     [
         ("X,c9,,Answer: A", "no question of the bank"),
         ("X,c1,Case 2: which finding fits?,Answer: A", "its text is that of question 'c2'"),
+        ("X,c1,A question of another bank?,Answer: A", "its text is not that question's"),
         ("X,c2,,Answer: B", "twice"),
         ("X,c0,,Answer: B", "never replaced"),
         (",c1,,Answer: B", "names no model"),
