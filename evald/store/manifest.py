@@ -123,6 +123,7 @@ def continued(label: str, entry: ModelEntry, answered: ModelEntry | None) -> Mod
 
 
 def _reply_shapers(entry: ModelEntry) -> dict[str, object]:
-    method = msgspec.structs.asdict(entry.method)
+    # As it is stored, where a tuple or a date in `extra` comes back as another type.
+    method = msgspec.structs.asdict(msgspec.json.decode(msgspec.json.encode(entry.method), type=Method))
     sampling = msgspec.structs.asdict(method.pop("sampling"))
     return {"model": entry.name, "provider": entry.provider, **method, **sampling}

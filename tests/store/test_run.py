@@ -167,3 +167,8 @@ def test_a_questions_own_fields_become_columns(ask):
         "draft",
         "2020",
     )
+
+
+def test_a_setting_that_is_stored_as_another_type_still_resumes(ask):
+    ask(1, extra={"stop": ("END",)})
+    assert ask(2, extra={"stop": ("END",)}).complete
