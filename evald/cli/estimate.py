@@ -43,6 +43,8 @@ def print_estimate(study: Study) -> None:
         notes.append("Where the price is unknown, give it with --price MODEL=IN,OUT.")
     if found.spent:
         notes.append(f"The run has spent {dollars(found.spent)} so far.")
+    if study.max_cost is not None and found.spent + (found.cost or 0) > study.max_cost:
+        notes.append(f"That passes the spending cap of ${study.max_cost:g}, so the run would stop early.")
     prompt = "\n".join(f"  {printable(line)}".rstrip() for line in found.first_prompt.splitlines())
     click.echo(f"The first prompt:\n\n{prompt}\n")
     click.echo("\n\n".join(blocks(column("model", lambda model: printable(model.model)), [figures], width)))

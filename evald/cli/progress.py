@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 import sys
 import time
@@ -15,8 +16,10 @@ import click
 
 from evald.engine.batch import BatchEnd, Observer
 from evald.engine.loop import run_blocking
+from evald.errors import StorageError
 from evald.store.ledger import Tally
 from evald.store.status import STATUSES
+from evald.study.prices import FREE
 from evald.text import dollars, printable
 
 Work = Callable[[Observer], Coroutine[Any, Any, BatchEnd]]
@@ -32,8 +35,18 @@ def watch(work: Work) -> BatchEnd:
     try:
         return run_blocking(_watch(work, progress))
     except (KeyboardInterrupt, asyncio.CancelledError):
-        click.echo("evald: interrupted. All that arrived is kept; the same command resumes.", err=True)
+        _tell("evald: interrupted. All that arrived is kept; the same command resumes.")
         raise KeyboardInterrupt from None
+
+
+def _tell(message: str, *, err: bool = True) -> None:
+    """A log that is closed or full must not end the run, nor a closed pipe hide that work remains."""
+    try:
+        click.echo(message, err=err)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+        if not (err or isinstance(error, BrokenPipeError)):
+            raise StorageError(f"cannot write to standard output: {error.strerror}") from None
 
 
 async def _watch(work: Work, progress: "_PlainLines") -> BatchEnd:
@@ -86,7 +99,7 @@ class _PlainLines(Observer):
             self.notify(f"resuming with {done} of {sum(tally.total for tally in tallies.values())} done")
 
     def notify(self, message: str) -> None:
-        click.echo(f"evald: {printable(message)}", err=True)
+        _tell(f"evald: {printable(message)}")
 
     async def keep_showing(self) -> None:
         while True:
@@ -100,7 +113,7 @@ class _PlainLines(Observer):
         for label, pace in self._paces.items():
             if label not in self._finished:
                 line = "{}: {} done, {}, {} left, accuracy {}, confidence {}".format(label, *pace.cells())
-                click.echo(line, err=True)
+                _tell(line)
             if not pace.tally.remaining:
                 self._finished.add(label)
 
@@ -144,8 +157,14 @@ class _LiveTable(_PlainLines):
 def print_counts(tallies: dict[str, Tally]) -> None:
     for label, tally in tallies.items():
         counts = ", ".join(f"{tally.statuses[status]} {status}" for status in STATUSES)
-        click.echo(
+        cost = dollars(tally.cost)
+        if tally.unmetered:
+            if tally.price != FREE:
+                cost = f"at least {cost}" if tally.cost else dollars(None)
+            cost += f" ({tally.unmetered} replies came without usage)"
+        _tell(
             f"{printable(label)}: {counts}; {tally.redraws} redraws, {tally.follow_ups} follow-ups, "
             f"{tally.overflows} context overflows; {tally.input_tokens} tokens in, "
-            f"{tally.output_tokens} out, cost {dollars(tally.cost)}"
+            f"{tally.output_tokens} out, cost {cost}",
+            err=False,
         )

@@ -11,10 +11,10 @@ from evald.engine.backend import Delivery
 from evald.engine.budget import Budget, room_to_think
 from evald.engine.job import Job
 from evald.engine.pacing import ModelPacer, Ticket
-from evald.engine.purse import Purse
+from evald.engine.purse import Purse, most_input_tokens
 from evald.study.prices import FREE, Price
 from evald.study.settings import Model
-from evald.wire.messages import Failure, Request
+from evald.wire.messages import Cause, Failure, Reply, Request
 
 _LEAST_CAP_WORTH_SENDING = 256
 # A probe that stalls must not hold up the model.
@@ -41,7 +41,8 @@ class Admission:
         self._purse = purse if self._price != FREE else None
         self._adapts = model.method.protocol != "paper"
         # A server that evald knows nothing of may count the cap against a token limit, as OpenAI does.
-        may_charge = model.endpoint.provider == "local" and model.endpoint.tpm is not None
+        self._may_charge = model.endpoint.provider == "local"
+        may_charge = self._may_charge and model.endpoint.tpm is not None
         self._charged = bool(self._purse) or profile.cap_charged_up_front or may_charge
         self._starts_low = (profile.first_max_tokens or inf) < model.method.max_tokens
         self._out = 0
@@ -51,7 +52,7 @@ class Admission:
         """Every leave must be closed."""
         request = job.request
         if self._adapts and job.turn == "question":
-            charged = self._charged or self._pacer.charges_cap
+            charged = self._charged or self._pacer.charges_cap or self.budget.seems_charged
             if charged or self._starts_low:
                 await self._wait_for_probes()
             cap = self.budget.cap(request, job.cut_at, charged=charged)
@@ -79,10 +80,19 @@ class Admission:
         if self._purse:
             leave.reservation = self._purse.reserve(self._label, leave.dollars)
 
+    def unmetered(self, request: Request, reply: Reply) -> float:
+        """The most that a reply without usage has cost, as far as its text shows."""
+        written = len((reply.text + reply.reasoning).encode(errors="replace"))
+        cap = request.max_tokens
+        output = reply.output_tokens or (cap if reply.stop == "length" else min(written, cap))
+        return self._price.of(most_input_tokens(request), output)
+
     def close(self, leave: Leave, result: Delivery | Failure | None) -> None:
         self._out -= 1
         self._closed_one.set()
         self._pacer.settle(leave.ticket, result)
+        if isinstance(result, Failure) and result.cause is Cause.RATE_LIMIT and self._may_charge:
+            self.budget.rate_limited(str(result), alone=not self._out)
         if self._purse:
             self._purse.close(leave.dollars, reserved=leave.reservation is not None)
 

@@ -3,6 +3,7 @@
 import heapq
 import time
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -26,11 +27,14 @@ _LETTER_TOKENS = 32
 
 def unasked(run: Run, model: Model) -> Iterator[Job]:
     ledger = run.ledgers[model.label]
-    items = ((item, False) for item in ledger.unfinished())
+    # Questions that always fail would look like an outage if they led every resume, and the rest would
+    # never be reached. So they go last, and take turns.
+    failed = {item: False for item in ledger.failed if ledger.outcomes[item].status == "error"}
+    items = ((item, False) for item in ledger.unfinished() if item not in failed)
     if ledger.tokens_due:
         letters = ((position * ledger.samples, True) for position in sorted(ledger.tokens_due))
         items = (pair for pair in heapq.merge(items, letters) if ledger.tokens_due or not pair[1])
-    for item, letter_only in items:
+    for item, letter_only in chain(items, failed.items()):
         if letter_only:
             yield _AskLetter(run, model, item)
         elif pending := ledger.pending.get(item):

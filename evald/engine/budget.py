@@ -4,6 +4,7 @@ Asking again favours short reasoning, so a request gets its full ceiling whereve
 nothing. Where the cap is charged up front, it gets a multiple of what the model has needed.
 """
 
+import re
 from collections import deque
 
 from evald.wire.messages import Reply, Request
@@ -11,7 +12,9 @@ from evald.wire.messages import Reply, Request
 SMALLEST_CAP = 16
 _PROBE_CAP = 4096
 _LEAST_LEARNT_CAP = 512
+_REFUSALS_PER_CAP = 3
 _SETTLED_AFTER = 8
+_TOKEN_LIMIT = re.compile(r"\b(?:tokens|tpm|token (?:rate|limit))\b", re.IGNORECASE)
 
 
 def room_to_think(request: Request) -> int:
@@ -25,6 +28,9 @@ class Budget:
         self._first_cap = first_cap
         self._needs: deque[int] = deque(maxlen=100)
         self._outgrown = False
+        self._probe_cap = _PROBE_CAP
+        self._refusals: int | None = 0  # 429s with no other request out, until the first reply
+        self.seems_charged = False
         self._clamped = False
         self._server_caps: dict[int, int] = {}  # by the size of the prompt for which each was refused
 
@@ -58,8 +64,18 @@ class Budget:
         elif cut_at or self._outgrown:
             return ceiling
         else:
-            cap = _PROBE_CAP if charged else self._first_cap or ceiling
+            cap = self._probe_cap if charged else self._first_cap or ceiling
         return min(max(cap, room_to_think(request)), ceiling)
+
+    def rate_limited(self, message: str, *, alone: bool) -> None:
+        """A limit that nothing states may count the cap, and may be too small ever to let a large one in."""
+        self.seems_charged |= bool(_TOKEN_LIMIT.search(message))
+        if alone and self._refusals is not None:
+            self._refusals += 1
+            if self._refusals % _REFUSALS_PER_CAP == 0:
+                if self.seems_charged:
+                    self._probe_cap = max(self._probe_cap // 2, _LEAST_LEARNT_CAP)
+                self.seems_charged = True
 
     def refused(self, request: Request, largest_cap: int | None) -> bool:
         """False if no useful cap is left to try."""
@@ -71,6 +87,7 @@ class Budget:
 
     def replied(self, reply: Reply, cap: int, ceiling: int, cut_at: int) -> bool:
         """Learn from a reply to a question. True if a larger cap would not have let it go on."""
+        self._refusals = None
         used = reply.output_tokens or (len(reply.text) + len(reply.reasoning)) // 3
         if reply.stop != "length":
             if reply.stop == "end":

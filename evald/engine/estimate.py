@@ -56,6 +56,7 @@ def estimate(study: Study) -> Estimate:
             first = stored.question
         sizes.append(_size(stored.question))
         index.write(nowhere, stored)
+    extension.retire(nowhere, index, lambda _: None)
     accounts = Accounts(extension.manifest, index)
     accounts.replay(study.out)
     estimates = []

@@ -1,5 +1,8 @@
 """Whether a model is answering: scattered failures are retried, an outage is waited out, but not forever."""
 
+from collections import deque
+from statistics import median
+
 from evald.wire.messages import Cause, Failure, Reply
 
 # Seconds without one reply before giving up. A server that has never answered is likelier a wrong
@@ -8,7 +11,8 @@ PATIENCE = 120.0
 _PATIENCE_AT_FIRST = 10.0
 _OUTAGE_STREAK = 8
 
-# A request has stalled once it outlasts a full-length reply at this fraction of the slowest speed seen.
+# A request has stalled once it outlasts a full-length reply at this fraction of the usual speed, after
+# a wait as long as the slowest reply's. One slow reply says that there is a queue, not that tokens are slow.
 _STALL_SPEED = 1 / 3
 _STALL_SECONDS = (20.0, 3600.0)
 _SECONDS_PER_TOKEN_AT_FIRST = 0.1
@@ -22,14 +26,13 @@ class Health:
         self._throttled = False
         self._streak = 0
         self._streak_began = 0.0
-        self._seconds_per_token = 0.0
+        self._recent: deque[tuple[float, int]] = deque(maxlen=100)  # seconds and tokens
+        self._speeds = (0, 0.0, 0.0)  # after so many replies: the usual seconds per token, the slowest reply
 
     def replied(self, reply: Reply, seconds: float) -> None:
         self.replies += 1
         self._streak = 0
-        # The constant stands for the fixed cost of a call, which would swamp a very short reply.
-        pace = seconds / ((reply.output_tokens or len(reply.text) // 4) + 200)
-        self._seconds_per_token = max(pace, self._seconds_per_token * 0.99)
+        self._recent.append((seconds, reply.output_tokens or len(reply.text) // 4))
 
     def failed(self, failure: Failure, now: float) -> None:
         self._throttled = failure.cause is Cause.RATE_LIMIT  # the pacer's concern
@@ -55,4 +58,9 @@ class Health:
         shortest, longest = _STALL_SECONDS
         if not self.replies:
             return min(max(max_tokens * _SECONDS_PER_TOKEN_AT_FIRST, _STALL_SECONDS_AT_FIRST), longest)
-        return min(max(max_tokens * self._seconds_per_token / _STALL_SPEED, shortest), longest)
+        if self._speeds[0] != self.replies:
+            # The constant stands for the fixed cost of a call, which would swamp a very short reply.
+            usual = median(seconds / (tokens + 200) for seconds, tokens in self._recent)
+            self._speeds = self.replies, usual, max(self._recent)[0]
+        _, per_token, slowest = self._speeds
+        return min(max((slowest + max_tokens * per_token) / _STALL_SPEED, shortest), longest)

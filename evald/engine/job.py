@@ -4,13 +4,14 @@ import time
 from typing import Protocol
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from evald.engine.backend import Delivery
 from evald.extraction import Extraction
 from evald.store.questions import StoredQuestion
 from evald.store.records import ReplyRecord, Turn
 from evald.store.status import Status
-from evald.wire.messages import Request
+from evald.wire.messages import Reply, Request
 
 
 class Attempt(Struct, gc=False):
@@ -33,6 +34,16 @@ class Job(Protocol):
 
     def accept(self, attempt: Attempt) -> "Job | None":
         """Journal the reply, and give the job that must follow it, if any."""
+
+
+def without_false_zeros(reply: Reply) -> Reply:
+    """Some servers fill in zeros for the usage that they do not count."""
+    wrote = reply.text or reply.reasoning
+    return replace(
+        reply,
+        input_tokens=reply.input_tokens or None,
+        output_tokens=reply.output_tokens or (None if wrote else reply.output_tokens),
+    )
 
 
 def reply_record(label: str, job: Job, attempt: Attempt, status: Status, found: Extraction) -> ReplyRecord:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from evald.engine.admission import Admission, Leave
 from evald.engine.backend import Backend, Delivery
 from evald.engine.health import Health
-from evald.engine.job import Attempt, Job
+from evald.engine.job import Attempt, Job, without_false_zeros
 from evald.engine.retry import retry_after
 from evald.store.records import FailureRecord, RefusedSettingRecord
 from evald.store.run import Run
@@ -19,6 +19,7 @@ from evald.study.settings import Model
 from evald.wire.messages import Cause, Failure, Request
 
 _PROBE_SECONDS = 1.0
+_WAIT_WORTH_TELLING = 30.0
 
 
 class _Stopped(Exception):
@@ -53,7 +54,7 @@ class Lane:
         # Each task, with the leave that it holds. One that holds none can be cancelled at no cost.
         self._tasks: dict[asyncio.Task[Any] | None, Leave | None] = {}
         self._in_flight: dict[asyncio.Timeout, tuple[float, Request]] = {}
-        self._next_stall_check = 0.0
+        self._next_stall_check = self._told_until = 0.0
 
     async def drive(self, jobs: Iterable[Job]) -> None:
         """Returns when every job has ended, or the lane is stopped and what was in flight has arrived."""
@@ -104,8 +105,10 @@ class Lane:
                 except Failure as failure:
                     following = await retry_after(failure, partial(self._attempt, job, None), self._health)
                 leave = None
-        except (Failure, _Stopped):
-            pass  # journalled; the item stays as work that remains
+        except Failure as failure:
+            self.last_failure = failure  # journalled; the item stays as work that remains
+        except _Stopped:
+            pass
         except Exception as error:
             self._on_trouble(self, error)
         finally:
@@ -148,14 +151,23 @@ class Lane:
 
     def _replied(self, job: Job, leave: Leave, delivery: Delivery, seconds: float) -> Job | None:
         reply, pinned = delivery.reply, self._ledger.served_model
+        usage_known = bool(reply.input_tokens and reply.output_tokens)
+        if not usage_known:
+            reply = without_false_zeros(reply)
+            delivery = replace(delivery, reply=reply)
+            usage_known = reply.stop == "overflow" or None not in (reply.input_tokens, reply.output_tokens)
         self._health.replied(reply, seconds)
         at_ceiling = job.turn != "question" or self._admission.budget.replied(
             reply, leave.request.max_tokens, leave.ceiling, job.cut_at
         )
         other_model = bool(pinned and reply.served_model and reply.served_model != pinned)
-        usage_known = reply.stop == "overflow" or None not in (reply.input_tokens, reply.output_tokens)
         settles = leave.reservation if usage_known else None
         following = job.accept(Attempt(leave.request, delivery, seconds, settles, at_ceiling, other_model))
+        # No cap is in force, but a later one counts this reply too.
+        if not (usage_known or leave.reservation) and (
+            most := self._admission.unmetered(leave.request, reply)
+        ):
+            self._run.reserve(self.model.label, most)
         if other_model:
             self._give_up(
                 f"the served model changed from {pinned!r} to {reply.served_model!r}, whose replies are "
@@ -164,7 +176,6 @@ class Lane:
         return following
 
     def _failed(self, job: Job, leave: Leave, request: Request, failure: Failure) -> None:
-        self.last_failure = failure
         budget = self._admission.budget
         if failure.cause is Cause.CAP_REFUSED and not budget.refused(request, failure.largest_cap):
             failure.cause = Cause.BAD_REQUEST
@@ -190,6 +201,9 @@ class Lane:
             oldest_in_flight = next((began for began, _ in self._in_flight.values()), now)
             if self._health.is_hopeless(failure, now, oldest_in_flight):
                 self._give_up(f"no reply is coming: {failure}")
+            elif (wait := failure.retry_after or 0) >= _WAIT_WORTH_TELLING and now > self._told_until:
+                self._told_until = now + wait
+                self._notify(f"{self.model.label} waits {wait:.0f} s, as its server asks ({failure})")
 
     def _drop_setting(self, request: Request, failure: Failure) -> None:
         setting = failure.setting or ""

@@ -2,13 +2,11 @@
 
 import asyncio
 import math
-import time
 
 import orjson
 from msgspec.structs import replace
 
 from evald.errors import EvaldError
-from evald.store.records import ReservationRecord
 from evald.store.run import Run
 from evald.study.prices import Price
 from evald.wire.messages import Request
@@ -61,8 +59,7 @@ class Purse:
         return request, dollars
 
     def reserve(self, label: str, dollars: float) -> int:
-        number = self._run.accounts.last_reservation + 1
-        self._run.append(ReservationRecord(model=label, at=time.time(), id=number, dollars=dollars))
+        number = self._run.reserve(label, dollars)
         self._held -= dollars
         return number
 

@@ -15,7 +15,8 @@ Result = TypeVar("Result")
 MAX_ATTEMPTS = 10
 
 _RETRIED = {Cause.RATE_LIMIT, Cause.TRANSIENT, Cause.UNREACHABLE, Cause.SETTING_REFUSED, Cause.CAP_REFUSED}
-_backoff = tenacity.wait_random_exponential(multiplier=0.2, min=0.05, max=4)
+_SHORTEST_WAIT = 0.05
+_backoff = tenacity.wait_random_exponential(multiplier=0.2, min=_SHORTEST_WAIT, max=4)
 
 
 async def retry_after(first: Failure, attempt: Callable[[], Awaitable[Result]], health: Health) -> Result:
@@ -23,7 +24,7 @@ async def retry_after(first: Failure, attempt: Callable[[], Awaitable[Result]], 
     failure, blamed, replies_then = first, 0, health.replies
 
     def worth_retrying(error: BaseException) -> bool:
-        nonlocal failure, blamed
+        nonlocal failure, blamed, replies_then
         if not isinstance(error, Failure):
             return False
         failure = error
@@ -31,11 +32,17 @@ async def retry_after(first: Failure, attempt: Callable[[], Awaitable[Result]], 
         blamed += error.cause is Cause.TRANSIENT or (
             error.cause is Cause.UNREACHABLE and health.replies > replies_then
         )
+        replies_then = health.replies
         return error.cause in _RETRIED and blamed < MAX_ATTEMPTS
+
+    def wait(state: tenacity.RetryCallState) -> float:
+        # After a 429 the pacer decides how soon the model is asked again.
+        least = _SHORTEST_WAIT if failure.cause is Cause.RATE_LIMIT else _backoff(state)
+        return max(failure.retry_after or 0, least)
 
     async for trial in tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception(worth_retrying),
-        wait=lambda state: max(failure.retry_after or 0, _backoff(state)),
+        wait=wait,
         sleep=asyncio.sleep,
     ):
         with trial:

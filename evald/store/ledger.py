@@ -62,6 +62,7 @@ class Tally:
     overflows: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    unmetered: int = 0  # replies whose usage the server did not report
 
     @property
     def remaining(self) -> int:
@@ -92,6 +93,7 @@ class Ledger:
         self.samples = entry.samples
         self.outcomes = [NOT_ASKED] * (len(golds) * entry.samples)
         self.pending: dict[int, Pending] = {}
+        self.failed: dict[int, None] = {}  # in the order of their last failures
         self.tokens_due = set(range(len(golds)) if entry.logprobs else ())  # by question
         self.tally = Tally(len(self.outcomes), entry.price, Counter({"error": len(self.outcomes)}))
         self.tally.extras_due = len(self.tokens_due)
@@ -130,6 +132,7 @@ class Ledger:
                 self._add_reading(item, record)
             elif record.turn == "question" and self.outcomes[item].status == "error":
                 self.outcomes[item] = Outcome("error", cause=record.message)
+                self.failed[item] = self.failed.pop(item, None)
             elif record.cause == "bad_request":
                 # The item has its outcome, and a server that cannot take the extra request never will.
                 self._close_extra(item, record)
@@ -139,6 +142,8 @@ class Ledger:
         tally.replies += 1
         tally.input_tokens += reply.input_tokens or 0
         tally.output_tokens += reply.output_tokens or 0
+        if reply.input_tokens is None or reply.output_tokens is None:
+            tally.unmetered += reply.stop != "overflow"
         if reply.status != "error":
             self.served_model = self.served_model or reply.served_model
             self.first_host = self.first_host or reply.host

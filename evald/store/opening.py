@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from evald.errors import InputError, RunConflictError
 from evald.store import layout
@@ -35,6 +36,7 @@ class Extension:
 
     def __init__(self, study: Study, imported: Mapping[str, ModelEntry] | None = None) -> None:
         self._study = study
+        self._source = os.fspath(study.questions) if isinstance(study.questions, str | os.PathLike) else None
         self.manifest = manifest = _manifest_of(study.out)
         self.answered_keys: set[str] = set()
         answered = set()
@@ -56,27 +58,30 @@ class Extension:
             if limit is None or position < limit or stored.key in self.answered_keys:
                 yield stored
 
+    def retire(self, file: BinaryIO, index: QuestionIndex, notify: Callable[[str], None]) -> int:
+        """Carry over the answered questions that `index` lacks, if the study accepts that. Counts them."""
+        study = self._study
+        gone = self.answered_keys.difference(index.positions)
+        if newly_gone := gone and write_retired(file, study.out / layout.QUESTIONS, gone):
+            change = (
+                f"{len(newly_gone)} of the questions answered in {study.out} have been edited or removed "
+                f"in {self._source or 'the questions given'}, first {newly_gone[0]!r}"
+            )
+            if not study.accept_changes:
+                raise RunConflictError(
+                    f"{change}. Restore them, use a new --out, or pass --accept-changes to ask the "
+                    "edited ones anew and leave the old replies out of the results."
+                )
+            notify(f"{change}. Their old replies stay in the journal and are not scored.")
+        return len(gone)
+
     def store(self, notify: Callable[[str], None]) -> QuestionIndex:
-        study, manifest = self._study, self.manifest
-        path = study.out / layout.QUESTIONS
-        source = os.fspath(study.questions) if isinstance(study.questions, str | os.PathLike) else None
+        study, manifest, source = self._study, self.manifest, self._source
         index = QuestionIndex()
-        with layout.replacing(path) as file:
+        with layout.replacing(study.out / layout.QUESTIONS) as file:
             for stored in self.questions():
                 index.write(file, stored)
-            gone = self.answered_keys.difference(index.positions)
-            if newly_gone := gone and write_retired(file, path, gone):
-                change = (
-                    f"{len(newly_gone)} of the questions answered in {study.out} have been edited or removed "
-                    f"in {source or 'the questions given'}, first {newly_gone[0]!r}"
-                )
-                if not study.accept_changes:
-                    raise RunConflictError(
-                        f"{change}. Restore them, use a new --out, or pass --accept-changes to ask the "
-                        "edited ones anew and leave the old replies out of the results."
-                    )
-                notify(f"{change}. Their old replies stay in the journal and are not scored.")
-            manifest.questions, manifest.retired_questions = len(index), len(gone)
+            manifest.questions, manifest.retired_questions = len(index), self.retire(file, index, notify)
             manifest.reply_schemas |= {
                 f"{model.method.scale}/{count}": reply_schema(model.method.scale, count)
                 for model in study.models

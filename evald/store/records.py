@@ -91,7 +91,7 @@ class FailureRecord(ItemRecord, kw_only=True, tag="failure"):
 
 
 class ReservationRecord(Record, kw_only=True, tag="reservation"):
-    """The most that a request about to be sent can cost. It counts as spent until a record settles it."""
+    """The most that a request can cost. It counts as spent until a record settles it."""
 
     id: int
     dollars: float

@@ -1,5 +1,6 @@
 """A run folder, open for writing."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -72,6 +73,11 @@ class Run:
 
     def append(self, record: JournalLine) -> None:
         self.accounts.add(self._journal.append(record), record)
+
+    def reserve(self, label: str, dollars: float) -> int:
+        number = self.accounts.last_reservation + 1
+        self.append(ReservationRecord(model=label, at=time.time(), id=number, dollars=dollars))
+        return number
 
     def sync(self) -> None:
         """Blocks on the disk, so call it from a worker thread."""

@@ -1,12 +1,18 @@
 import asyncio
 import random
 import threading
+from functools import partial
+from itertools import islice
 
 import pytest
 from aiohttp import web
 
 import evald
-from tests.support.runs import gold, journal, questions
+from evald.engine import retry
+from evald.engine.health import Health
+from evald.wire.messages import Cause, Failure, Reply
+from tests.support.cli import start_evald
+from tests.support.runs import gold, journal, questions, write_questions
 from tests.support.server import FakeServer, error, verdict
 
 
@@ -85,3 +91,68 @@ def test_a_server_that_restarts_is_waited_for(out):
         batch.join()
     assert results[0].complete
     assert second.calls
+
+
+def test_replies_that_arrive_as_an_outage_begins_do_not_use_up_the_attempts(monkeypatch):
+    monkeypatch.setattr(retry, "_backoff", lambda state: 0)
+    health, left = Health(None), iter(range(3 * retry.MAX_ATTEMPTS))
+    down = Failure(Cause.UNREACHABLE, "cannot connect")
+
+    async def attempt():
+        health.replies = 1
+        if next(left, None) is None:
+            return "back"
+        raise down
+
+    assert asyncio.run(retry.retry_after(down, attempt, health)) == "back"
+
+
+def test_one_slow_reply_does_not_put_off_the_end_of_a_stall():
+    health = Health(None)
+    for seconds in (0.02, 0.02, 0.02, 2):
+        health.replied(Reply("B", "end", output_tokens=20), seconds)
+    assert health.stall_seconds(32_768) == 20
+    for _ in range(10):
+        health.replied(Reply("B", "end", output_tokens=5000), 50)
+    assert health.stall_seconds(32_768) > 2 * 32_768 / 100
+
+
+def test_questions_that_failed_go_last_so_that_a_resume_reaches_the_rest(server, ask):
+    server.respond = lambda call: error(400, "bad input") if call.number < 3 else verdict()
+    ask(4, structured=False)
+    server.calls.clear()
+    assert ask(6, structured=False, concurrency=1).remaining == 3
+    assert [call.number for call in server.calls][:2] == [4, 5]
+
+
+def test_the_failure_that_is_reported_is_one_that_was_not_overcome(server, ask):
+    faults = iter([error(400, "bad input"), error(500, "a hiccup")])
+    server.respond = lambda call: next(faults) if call.index < 2 else verdict()
+    [problem] = ask(2, structured=False, concurrency=1).problems
+    assert "bad input" in problem
+
+
+def test_a_long_wait_that_the_server_asks_for_is_told(server, tmp_path, out):
+    server.respond = lambda call: error(429, "slow down", headers={"retry-after": "300"})
+    bank = write_questions(tmp_path / "bank.jsonl", questions(1))
+    with start_evald("batch", bank, "-m", "local/m", "--base-url", server.url, "--out", out) as process:
+        told = "".join(islice(process.stderr, 1))
+        process.kill()
+    assert "waits 300 s" in told
+
+
+def test_closed_pipes_neither_end_a_run_nor_hide_that_work_remains(server, tmp_path, out):
+    server.respond = lambda call: verdict() if call.number else error(400, "bad input")
+    bank = write_questions(tmp_path / "bank.jsonl", questions(5))
+    arguments = ["batch", bank, "-m", "local/m", "--base-url", server.url, "--out", out, "--no-report"]
+    with start_evald(*arguments, "--no-schema") as process:
+        process.stdout.close()
+        process.stderr.close()
+    assert (process.returncode, len(journal(out, "reply"))) == (1, 4)
+
+
+@pytest.mark.parametrize("message", ["Rate limit reached for tokens", "Too many requests"])
+def test_a_hidden_token_limit_below_the_ceiling_is_got_under(server, ask, message):
+    refusal = partial(error, 429, message, headers={"retry-after-ms": "1"})
+    server.respond = lambda call: refusal() if call.cap > 3000 else verdict()
+    assert ask(1).complete

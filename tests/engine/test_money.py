@@ -86,3 +86,30 @@ def test_a_dry_run_shows_the_prompt_and_what_remains_and_sends_nothing(server, a
     assert (requests, tokens_out) == ("6", "120")
     assert float(cost) == pytest.approx((int(tokens_in.replace(",", "")) * 10 + 120 * 100) / 1e6, abs=1e-4)
     assert len(server.calls) == 4
+
+
+def test_a_usage_of_zeros_does_not_lift_the_cap(server, ask):
+    server.respond = lambda call: completion(verdict(), tokens=(0, 0))
+    result = ask(400, price=PRICE, max_cost=1)
+    assert not result.complete
+    assert bill(server.calls, lambda call: call.cap) <= 1
+    assert result.scores()["cost"].null_count() == 400
+
+
+def test_replies_without_usage_have_no_known_cost_and_count_under_a_later_cap(server, tmp_path, out):
+    server.respond = lambda call: completion(verdict() + " " * 2000, tokens=None)
+    bank = write_questions(tmp_path / "bank.jsonl", questions(20))
+    arguments = ["batch", bank, "-m", "local/m", "--base-url", server.url, "--out", out, "--no-report"]
+    arguments += ["--price", "10,100"]
+    assert "cost unknown (10 replies came without usage)" in evald(*arguments, "--limit", 10).stdout
+    evald(*arguments, "--max-cost", bill(server.calls, lambda call: 500), status=1)
+    assert len(server.calls) == 10
+
+
+def test_a_dry_run_says_what_would_stop_the_run(server, ask, tmp_path, out):
+    ask(2)
+    bank = write_questions(tmp_path / "bank.jsonl", questions(50))
+    arguments = ["batch", bank, "-m", "local/m", "--base-url", server.url, "--out", out, "--dry-run"]
+    assert "spending cap" in evald(*arguments, "--price", "10,100", "--max-cost", "0.01").stdout
+    write_questions(bank, questions(50)[1:])
+    assert "edited or removed" in evald(*arguments, status=2).stderr
