@@ -1,7 +1,6 @@
 """The daemon's life, from its start to a signal."""
 
 import asyncio
-import gc
 import logging
 import os
 import re
@@ -23,6 +22,7 @@ from evald.service.banks import expire_banks
 from evald.service.config import Config, read_config
 from evald.service.context import Service
 from evald.service.folder import DataFolder
+from evald.service.garbage import collect_seldom
 from evald.service.guard import Guard
 from evald.service.logs import json_logs
 from evald.service.names import TOKEN_FILE, TOKEN_VARIABLE
@@ -31,7 +31,6 @@ _THREADS = 16  # they wait on the disk
 # The event loop gives up the GIL at each journal write. While a thread replays a large journal, it would
 # wait the usual 5 ms to get it back every time.
 _SWITCH_SECONDS = 0.0002
-_OBJECTS_PER_COLLECTION = 20_000  # more than the requests in flight usually hold
 _CALLS_GRACE_SECONDS = 3
 _KEEP_ALIVE_SECONDS = 120  # longer than a proxy's usual 60, so that the proxy closes first
 _SWEEP_SECONDS = 600
@@ -90,8 +89,7 @@ async def _serve(
             service.runs.recover()
             _log_start(service, url)
             listening(str(url))
-            gc.freeze()  # or every full collection would walk the libraries, while calls wait
-            gc.set_threshold(_OBJECTS_PER_COLLECTION)
+            collect_seldom()
             await _sweep_until_closing(service)
         finally:
             await _shut_down(service, runner)

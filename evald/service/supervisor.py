@@ -12,6 +12,7 @@ from evald.engine.endpoints import Endpoints
 from evald.errors import EvaldError, StorageError
 from evald.service.catalog import Catalog
 from evald.service.folder import DataFolder, is_id
+from evald.service.garbage import ClosedRuns
 from evald.service.outputs import State
 from evald.service.problems import Refusal
 from evald.service.records import Record, read_record, write_record
@@ -40,6 +41,7 @@ class Supervisor:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._unsaved: dict[str, Record] = {}  # endings that the disk refused
         self._recovered: set[str] = set()  # and not opened since
+        self._closed = ClosedRuns()
         self._closing = False
 
     def lock(self, name: str) -> asyncio.Lock:
@@ -198,6 +200,7 @@ class Supervisor:
         await self._end(record)
         self.past_usage.update(session.usage())
         del self.sessions[record.status.id]
+        self._closed.add(record.status.total)
 
     def _failed(self, record: Record, error: Exception) -> Record:
         state = record.status.state if record.status.state in ("paused", "cancelled") else "failed"
