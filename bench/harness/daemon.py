@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,12 @@ class Daemon:
         self.folder = folder
         self.runs = folder / "data" / "runs"
 
+    def configure(self, mock: Mock, concurrency: int) -> None:
+        config = (
+            f'[endpoints.mock]\nprovider = "local"\nbase_url = "{mock.url}"\nconcurrency = {concurrency}\n'
+        )
+        (self.folder / "daemon.toml").write_text(config)
+
     def start(self) -> None:
         command = [EVALD_COMMAND, "serve", "--config", "daemon.toml", "--data", "data", "--port", "0"]
         # None of the user's keys, proxies or configuration reaches it.
@@ -38,20 +44,26 @@ class Daemon:
     def stop(self, number: int = signal.SIGTERM) -> float:
         """The user and system seconds that it and its workers took."""
         os.kill(self.process.pid, number)
-        _, status, usage = os.wait4(self.process.pid, 0)
+        _, status, self.usage = os.wait4(self.process.pid, 0)
         self.process.returncode = os.waitstatus_to_exitcode(status)
         self.process.stdout.close()
-        return usage.ru_utime + usage.ru_stime
+        return self.usage.ru_utime + self.usage.ru_stime
 
-    def call(self, method: str, path: str, body: bytes | None = None, key: str | None = None) -> bytes:
+    @contextmanager
+    def response(
+        self, method: str, path: str, body: bytes | None = None, key: str | None = None
+    ) -> Iterator[HTTPResponse]:
         headers = {"Authorization": f"Bearer {TOKEN}"} | ({"Idempotency-Key": key} if key else {})
         with closing(HTTPConnection(HOST, self.port)) as connection:
             connection.request(method, path, body, headers)
             response = connection.getresponse()
-            content = response.read()
-        if response.status >= 300:
-            raise SystemExit(f"{method} {path}: {content.decode()}")
-        return content
+            if response.status >= 300:
+                raise SystemExit(f"{method} {path}: {response.read().decode()}")
+            yield response
+
+    def call(self, method: str, path: str, body: bytes | None = None, key: str | None = None) -> bytes:
+        with self.response(method, path, body, key) as response:
+            return response.read()
 
     def submission(self, questions: int) -> bytes:
         write_questions(path := self.folder / "questions.jsonl", questions)
@@ -78,10 +90,7 @@ class Daemon:
 def running_daemon(mock: Mock, concurrency: int) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory(prefix="evald-bench-") as scratch:
         daemon = Daemon(Path(scratch))
-        config = (
-            f'[endpoints.mock]\nprovider = "local"\nbase_url = "{mock.url}"\nconcurrency = {concurrency}\n'
-        )
-        (daemon.folder / "daemon.toml").write_text(config)
+        daemon.configure(mock, concurrency)
         daemon.start()
         try:
             yield daemon

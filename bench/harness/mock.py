@@ -20,6 +20,7 @@ import orjson
 import uvloop
 
 from harness.questions import KEY, prose
+from harness.varied import Replier
 
 HOST = "127.0.0.1"
 BYTES_PER_TOKEN = 4
@@ -38,6 +39,7 @@ class Settings(msgspec.Struct, frozen=True):
     latency: float = 0.0  # seconds
     jitter: float = 0.0  # latencies spread evenly over this share of the latency, either side of it
     ignore_schema: bool = False
+    varied: bool = False  # replies of many forms, to the questions of `harness.varied`
     rate_limit: float | None = None  # requests a second, with a burst of one second's worth
     rate_limit_headers: bool = False  # OpenAI's x-ratelimit-*; a 429 has Retry-After either way
 
@@ -93,6 +95,7 @@ class Server:
         self.in_flight = 0
         rng = random.Random(1)
         self.justifications = [prose(rng, 12) for _ in range(256)]
+        self.replier = Replier() if settings.varied else None
         self.cpu_at_start = time.process_time()
 
     def report(self) -> Traffic:
@@ -135,7 +138,12 @@ class Server:
         number = len(self.traffic.arrivals)
         prompt = orjson.dumps(request["messages"])
         self.prompts.add(hash((request["model"], prompt)))
-        text = self.reply_text(number, "response_format" in request and not self.settings.ignore_schema)
+        if self.replier:
+            text, logprobs = self.replier.reply(request["model"], prompt, "logprobs" in request)
+        else:
+            as_json = "response_format" in request and not self.settings.ignore_schema
+            text, logprobs = self.reply_text(number, as_json), None
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         input_tokens, output_tokens = len(prompt) // BYTES_PER_TOKEN, len(text) // BYTES_PER_TOKEN
         self.traffic.input_tokens += input_tokens
         self.traffic.output_tokens += output_tokens
@@ -144,9 +152,7 @@ class Server:
             "object": "chat.completion",
             "created": int(time.time()),
             "model": request["model"],
-            "choices": [
-                {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-            ],
+            "choices": [choice | {"logprobs": logprobs} if logprobs else choice],
             "usage": {
                 "prompt_tokens": input_tokens,
                 "completion_tokens": output_tokens,
