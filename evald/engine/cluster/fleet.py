@@ -15,6 +15,7 @@ from evald.wire.dialects import DIALECTS
 from evald.wire.messages import Cause, Failure, Request
 
 _QUIET_SECONDS = 10
+_WORKER_BYTES = 128 << 20
 
 
 class Fleet:
@@ -83,6 +84,7 @@ def _actor_options(server: Endpoint, place: Place) -> dict[str, Any]:
         "num_gpus": gpus,
         "resources": place.resources,
         "label_selector": place.labels,
+        "memory": _WORKER_BYTES,  # an actor that asks for nothing is placed at random, not spread
         "scheduling_strategy": "SPREAD",
         "max_restarts": -1,
         "max_task_retries": 0,  # a request sent again behind the driver's back would pass the cap unseen

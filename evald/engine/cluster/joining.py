@@ -10,13 +10,14 @@ from importlib.util import find_spec
 from evald.errors import InputError
 
 _CONNECT_SECONDS = 5
-# Ray reads these as it is imported. Left alone, it tries a wrong address for many minutes.
+# Ray reads these as it is imported.
 _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it would answer SIGTERM with a stack dump
+    # Left alone, it tries a wrong address for minutes.
     "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_py_gcs_connect_timeout_s": str(_CONNECT_SECONDS),
     "RAY_GCS_SERVER_REQUEST_TIMEOUT_SECONDS": "10",
-    "RAY_BACKEND_LOG_LEVEL": "fatal",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run` it would upload the working folder
 }
 _ADVICE = "Give the HOST:PORT that `ray start --head` printed, and run evald on one of the cluster's nodes"
