@@ -18,8 +18,10 @@ from evald.store.audits import AuditCounts, audit_counts
 from evald.store.manifest import Manifest, read_manifest
 from evald.text import printable
 
-# The folders of an absolute path, such as one in the name of a model on disk.
-_FOLDERS = re.compile(r"(?:(?<![^\s(/'\"])(?:~|[A-Za-z]:)?[/\\])(?:[^/\\()]+[/\\])+(?=[^/\\\s)])")
+# The folders of a path from the root, home, "." or "..", such as one in the name of a model on disk.
+_FOLDERS = re.compile(
+    r"""(?<![^\s(/'"])(?:~|\.\.?|[A-Za-z]:|\\)?[/\\](?:(?:[^/\\()]|\([^/\\()]*\))+[/\\])+(?=[^/\\\s)])"""
+)
 
 
 def without_folders(text: str) -> str:
