@@ -51,3 +51,10 @@ class Section:
     title: str
     blocks: Sequence[Block] = ()
     file: str = ""  # if named, its text is also written as Markdown
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    evidence: str
+    caution: bool = False

@@ -1,8 +1,9 @@
 """The sentences that open the page. Each claims no more than its figures and their intervals show."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from evald.report.content import cautions
+from evald.report.content.blocks import Finding
 from evald.report.content.subject import Subject, name
 from evald.report.content.wording import (
     counted,
@@ -16,15 +17,7 @@ from evald.report.content.wording import (
 )
 from evald.report.model import ModelResult
 
-FEW_ANSWERS = 30
 USEFUL_AUROC = 0.7
-
-
-@dataclass(frozen=True)
-class Finding:
-    claim: str
-    evidence: str
-    caution: bool = False
 
 
 def scope(subject: Subject) -> str:
@@ -40,13 +33,14 @@ def scope(subject: Subject) -> str:
 
 
 def findings(subject: Subject) -> list[Finding]:
-    found = [_unfinished(subject)]
+    found = [cautions.unfinished(subject)]
     if shown := subject.shown:
-        found += [_few(shown), _level(shown), _separation(shown), _skill(shown), _best(subject)]
+        found += [cautions.small_sample(shown), cautions.unlike_questions(subject)]
+        found += [_level(shown), _separation(shown), _skill(shown), _best(subject)]
         found.append(_confident_errors(shown, subject.report.confident_from))
     else:
         found.append(Finding("Calibration cannot be judged.", subject.why_none_shown, caution=True))
-    return [finding for finding in (*found, _missing(subject)) if finding]
+    return [finding for finding in (*found, cautions.left_out(subject)) if finding]
 
 
 def how_to_read(subject: Subject) -> str:
@@ -67,26 +61,6 @@ def _some(count: int, total: int) -> str:
     if count:
         return f"{count:,} of the {total:,} models"
     return "neither model" if total == 2 else f"none of the {total:,} models"
-
-
-def _unfinished(subject: Subject) -> Finding | None:
-    remaining = sum(model.statuses.error for model in subject.models)
-    if not remaining:
-        return None
-    evidence = (
-        f"{remaining:,} of {counted(sum(model.rows for model in subject.models), 'request')} "
-        f"{'has' if remaining == 1 else 'have'} no reply yet, so every figure here may change."
-    )
-    return Finding("The run is unfinished.", evidence, caution=True)
-
-
-def _few(shown: list[ModelResult]) -> Finding | None:
-    few = [model for model in shown if min(model.n, model.questions) < FEW_ANSWERS]
-    if not few:
-        return None
-    who = "The figures" if len(few) == len(shown) else f"The figures of {listed(map(name, few), 3)}"
-    evidence = f"{who} rest on fewer than {FEW_ANSWERS} scored questions: read the intervals, not the values."
-    return Finding("The sample is small.", evidence, caution=True)
 
 
 def _apart(model: ModelResult) -> int:
@@ -189,7 +163,9 @@ def _best(subject: Subject) -> Finding | None:
         if rank.model == first.model:
             others = len(subject.report.ranking) - 1
             beaten = others + 1 - rank.worst_rank
-            if others == 1:
+            if others == 1 and rank.versus_next and rank.versus_next.p_holm is None:
+                evidence += f", and shares too few questions with {name(shown[1])} for a test"
+            elif others == 1:
                 evidence += f", {'' if beaten else 'which is not '}significantly better than {name(shown[1])}"
             elif not beaten:
                 evidence += f", which is not significantly better than any of the {others:,} others"
@@ -209,23 +185,7 @@ def _confident_errors(shown: list[ModelResult], least: float) -> Finding | None:
     count = sum(own.count for own in errors)
     claim = f"{counted(count, 'wrong answer') if count else 'No wrong answer'} came with {sure}."
     if len(shown) == 1:
-        return Finding(
-            claim, f"Of such answers, {with_interval(errors[0].of_confident, percent)} were wrong."
-        )
+        share = with_interval(errors[0].of_confident, percent)
+        return Finding(claim, f"Of all answers at that confidence, {share} were wrong.")
     shares = extent(_known(own.of_confident.value for own in errors), percent)
     return Finding(claim, f"Of each model's answers at that confidence, {shares} were wrong.")
-
-
-def _missing(subject: Subject) -> Finding | None:
-    missing = sum(model.missing.total for model in subject.models)
-    if not missing:
-        return None
-    finished = missing + sum(model.n for model in subject.models)
-    claim = f"{missing:,} of {counted(finished, 'reply', 'replies')} lacked an answer or a confidence."
-    evidence = "The figures above leave those out."
-    if excluded := subject.excluded:
-        evidence = (
-            f"{listed(map(name, excluded), 3)} {'is' if len(excluded) == 1 else 'are'} excluded for missing "
-            f"over {setting(subject.report.max_missing)}."
-        )
-    return Finding(claim, evidence, caution=bool(excluded))

@@ -8,16 +8,18 @@ from evald.store.manifest import IMPORTED
 
 _ALWAYS = (
     "The clinical setting, the intended use and users, and how much human oversight that use would have.",
+    "Why these metrics and thresholds matter for that use, and how it would treat poor or missing input.",
     "Where the questions came from, why they were chosen, their dates, language and licence, and any "
     "editing.",
-    "Who wrote the answer key, with what expertise, and how disagreements were settled.",
+    "Who wrote the answer key and who checked any replies: how many people, with what expertise and "
+    "instructions, and how well they agreed.",
     "Each model's training cut-off, and whether the questions could have been in its training data.",
-    "Any fine-tuning or quantisation, and the hardware of a self-hosted model.",
+    "Any fine-tuning or quantisation, and the hardware and running time of a self-hosted model.",
     "How the prompt and settings were chosen, and on which questions.",
     "Why this number of questions is enough, and which comparisons were planned beforehand.",
     "Ethical approval or its waiver, any protocol or registration, and any involvement of patients or the "
     "public.",
-    "Funding, conflicts of interest, and where the data and code can be had.",
+    "Funding and the funders' role, conflicts of interest, and where the data and code can be had.",
     "The study's limitations, including bias and fairness between groups of patients.",
 )
 

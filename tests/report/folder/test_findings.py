@@ -5,6 +5,7 @@ import pytest
 from evald.report.content import wording
 from evald.report.content.findings import findings
 from evald.report.content.subject import Subject, name, without_folders
+from evald.report.methods.authors import left_to_authors
 from evald.report.summary import summarize
 from evald.store.sources import load_sources
 from tests.report.folder.samples import load, scores
@@ -95,6 +96,11 @@ def test_only_all_and_none_read_as_such(share, text):
         (r"hf/C:\Users\ann\tiny", "hf/tiny"),
         ("fireworks/accounts/fireworks/models/llama", "fireworks/accounts/fireworks/models/llama"),
         ("A / B / C", "A / B / C"),
+        ("hf/./ann/tiny", "hf/tiny"),
+        ("hf/../ann/tiny", "hf/tiny"),
+        ("/srv/ann/Models (old)/m.gguf", "m.gguf"),
+        (r"\\clinic\ann\m.gguf", "m.gguf"),
+        ("hf//ann/tiny (/ann/run)", "hf/tiny (run)"),
     ],
 )
 def test_a_models_folders_are_not_shown(typed, shown):
@@ -107,3 +113,24 @@ def test_a_model_in_two_inputs_is_told_apart_without_their_paths(tmp_path):
     table, sources = load_sources([tmp_path / folder / "scores.parquet" for folder in "ab"], "0-1")
     shown = sorted(map(name, Subject.of(summarize(table, sources), table, [], False).models))
     assert shown == ["m (scores.parquet) [1]", "m (scores.parquet) [2]"]
+
+
+def test_models_on_different_questions_are_not_compared_in_silence(tmp_path):
+    same = answers("a", (0.8, 33, 7)) + answers("b", (0.8, 20, 20))
+    assert "different questions" not in said(*load(tmp_path, same))
+    apart = [row | {"question_id": row["model"] + row["question_id"]} for row in same]
+    text = said(*load(tmp_path, apart))
+    assert "asked different questions. None of the 80 questions went to every model" in text
+    assert "too few questions with b for a test" in text
+    assert "30 of the 40 questions went to every model" in said(*load(tmp_path, same[:-10]))
+
+
+def test_the_share_of_confident_errors_names_its_whole(tmp_path):
+    text = said(*load(tmp_path, answers("m", (0.9, 30, 10), (0.5, 30, 30))))
+    assert "Of all answers at that confidence, 25.0%" in text
+
+
+def test_the_authors_are_asked_for_what_tripod_llm_wants(tmp_path):
+    asked = " ".join(left_to_authors(Subject.of(*load(tmp_path, scores(["m"])), [], False), []).bullets)
+    items = {"7b": "metrics", "8b": "how many people", "12": "running time", "19e": "missing input"}
+    assert [item for item, words in items.items() if words not in asked] == []
