@@ -87,8 +87,8 @@ def calibrate_table(
             results.append(_recalibrate(name, usable, rows.height, used, how, target_error))
             continue
         notes.append(
-            f"{name} has {questions} questions with an answer and {' and '.join(used)} confidence, "
-            f"and a map needs {MIN_QUESTIONS}."
+            f"{name} has {questions} question{'s' * (questions != 1)} with an answer and "
+            f"{' and '.join(used)} confidence, and a map needs {MIN_QUESTIONS}."
         )
     if not results:
         raise InputError(" ".join(["nothing can be calibrated.", *notes[:20]]))

@@ -94,7 +94,7 @@ def _notes(calibration: Calibration) -> Iterator[str]:
     results = calibration.models
     yield "Lower is better for Brier and ECE. A map changes no answer, so accuracy stays as it is."
     if len(calibration.kinds) == 1:
-        yield "A map of one kind cannot tell right from wrong any better: AUROC stays, or moves towards 0.5."
+        yield "A map of one kind never reorders answers, so AUROC moves only where it makes ties."
     elif results[0].threshold:
         yield "The map is fitted to half of the questions, and its threshold is tested on the other half."
     if len(results) > 1:
