@@ -88,6 +88,7 @@ def _named_after_roles(headings: Sequence[str]) -> dict[str, re.Match[str]]:
         if len(heading) <= _MAX_HEADING
         and (match := _ROLE_FIRST.fullmatch(_split_unit(heading)[0]) or _ROLE_FIRST.fullmatch(heading))
         and name_key(heading) not in _KNOWN
+        and any(map(str.isalpha, match["model"]))  # "Correct (0-1)" names no model.
     }
     counts = Counter(match["model"].casefold() for match in found.values())
     found = {heading: match for heading, match in found.items() if counts[match["model"].casefold()] > 1}
@@ -100,7 +101,8 @@ def is_export(table: Table) -> bool:
 
 def find_cells(table: Table) -> Cells:
     role_first = _named_after_roles(table.headings)
-    if role_first and not any(name_key(heading) in _KEYS["confidence"] for heading in table.headings):
+    is_long = any(name_key(heading) in _KEYS["confidence"] + _KEYS["model"] for heading in table.headings)
+    if role_first and not is_long:
         return _wide(table, _pairs(table, role_first.get))
     found = _roles(table, COLUMNS)
     if "confidence" not in found and (pairs := _pairs(table, _named_before_role)):

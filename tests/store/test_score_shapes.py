@@ -61,3 +61,14 @@ def test_float_error_breaks_no_tie(load):
 def test_what_would_be_misread_is_refused(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "model"),
+    [
+        ("Correct (0-1),Confidence (0-1)\n1,0.9\n", "scores"),
+        ("Model,Correct (final),Confidence (final)\nm,1,0.9\n", "m"),
+    ],
+)
+def test_a_remark_in_the_headings_is_no_model(load, content, model):
+    assert load(content).select("model", "confidence").rows() == [(model, 0.9)]
