@@ -16,7 +16,7 @@ from aiohttp import web
 
 from tests.real.ray_cluster import add_node, running_cluster
 from tests.support.cli import evald, start_evald
-from tests.support.runs import gold, journal, manifest, questions, write_questions
+from tests.support.runs import contents, gold, journal, manifest, questions, write_questions
 from tests.support.server import FakeServer, completion, error, verdict
 
 KEYS = {"a": "sk-node-a-0123456789abcdef", "b": "sk-node-b-0123456789abcdef"}
@@ -96,7 +96,7 @@ def test_the_folder_is_that_of_a_local_run(cluster, server, batch, out, tmp_path
 
     def stored(folder):
         replies = [record | {"at": 0, "seconds": 0} for record in journal(folder, "reply")]
-        return sorted(replies, key=lambda record: record["question_key"]), sorted(os.listdir(folder))
+        return sorted(replies, key=lambda record: record["question_key"]), contents(folder).keys()
 
     server.respond, local = respond, tmp_path / "local"
     finish(start_evald(*batch(60, "temperature = 0.5"), "--ray", cluster.address))
