@@ -56,9 +56,18 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            # The reader, such as `head`, has what it wanted. Python would complain again at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard_output()
             ctx.exit(0)
+        except OSError as error:
+            discard_output()
+            place = f"{error.filename}: " if error.filename else ""
+            click.echo(f"evald: {place}{error.strerror or error}", err=True)
+            ctx.exit(WORK_REMAINS)
+
+
+def discard_output(*, err: bool = False) -> None:
+    """Its reader, such as `head`, has gone, or its disk is full. Python would complain again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evald.cli import WORK_REMAINS
+from evald.cli import WORK_REMAINS, discard_output
 from evald.cli.bank_options import bank_options
 from evald.cli.run_options import endpoint_options, extractor_option, setting_options
 
@@ -67,7 +67,10 @@ def show_results(run: Path) -> None:
     from evald.cli.report import command as report
     from evald.store.layout import REPORT
 
-    click.get_current_context().invoke(report, inputs=(run,), out=run / REPORT)
+    try:
+        click.get_current_context().invoke(report, inputs=(run,), out=run / REPORT)
+    except BrokenPipeError:
+        discard_output()  # and go on to the run's own exit status
 
 
 def work_remains(remaining: int) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import os
 import signal
 import sys
 import time
@@ -14,6 +13,7 @@ from typing import Any
 
 import click
 
+from evald.cli import discard_output
 from evald.engine.batch import BatchEnd, Observer
 from evald.engine.loop import run_blocking
 from evald.errors import StorageError
@@ -44,7 +44,7 @@ def _tell(message: str, *, err: bool = True) -> None:
     try:
         click.echo(message, err=err)
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+        discard_output(err=err)
         if not (err or isinstance(error, BrokenPipeError)):
             raise StorageError(f"cannot write to standard output: {error.strerror}") from None
 

@@ -17,6 +17,11 @@ _STALL_SPEED = 1 / 3
 _STALL_SECONDS = (20.0, 3600.0)
 _SECONDS_PER_TOKEN_AT_FIRST = 0.1
 _STALL_SECONDS_AT_FIRST = 600.0
+# Once so many replies are in, a first try is given time for this many times the longest of them.
+_KNOWN_AFTER = 20
+_LONGEST_PLAUSIBLE = 16
+# The fixed cost of a call, which would swamp a very short reply.
+_CALL_TOKENS = 200
 
 
 class Health:
@@ -26,13 +31,17 @@ class Health:
         self._throttled = False
         self._streak = 0
         self._streak_began = 0.0
+        self._longest = 0
         self._recent: deque[tuple[float, int]] = deque(maxlen=100)  # seconds and tokens
         self._speeds = (0, 0.0, 0.0)  # after so many replies: the usual seconds per token, the slowest reply
 
     def replied(self, reply: Reply, seconds: float) -> None:
         self.replies += 1
         self._streak = 0
-        self._recent.append((seconds, reply.output_tokens or len(reply.text) // 4))
+        tokens = reply.output_tokens or len(reply.text) // 4
+        self._recent.append((seconds, tokens))
+        if tokens > self._longest:
+            self._longest = tokens
 
     def failed(self, failure: Failure, now: float) -> None:
         self._throttled = failure.cause is Cause.RATE_LIMIT  # the pacer's concern
@@ -52,15 +61,16 @@ class Health:
             self._streak > 2 and now - self._streak_began > patience and oldest_in_flight > self._streak_began
         )
 
-    def stall_seconds(self, max_tokens: int) -> float:
+    def stall_seconds(self, max_tokens: int, *, stalled_before: bool) -> float:
         if self._timeout:
             return self._timeout
         shortest, longest = _STALL_SECONDS
         if not self.replies:
             return min(max(max_tokens * _SECONDS_PER_TOKEN_AT_FIRST, _STALL_SECONDS_AT_FIRST), longest)
         if self._speeds[0] != self.replies:
-            # The constant stands for the fixed cost of a call, which would swamp a very short reply.
-            usual = median(seconds / (tokens + 200) for seconds, tokens in self._recent)
+            usual = median(seconds / (tokens + _CALL_TOKENS) for seconds, tokens in self._recent)
             self._speeds = self.replies, usual, max(self._recent)[0]
+        if self.replies >= _KNOWN_AFTER and not stalled_before:
+            max_tokens = min(max_tokens, _LONGEST_PLAUSIBLE * (self._longest + _CALL_TOKENS))
         _, per_token, slowest = self._speeds
         return min(max((slowest + max_tokens * per_token) / _STALL_SPEED, shortest), longest)

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from evald.engine.admission import Admission, Leave
 from evald.engine.backend import Backend, Delivery
-from evald.engine.health import Health
+from evald.engine.health import PATIENCE, Health
 from evald.engine.job import Attempt, Job, without_false_zeros
 from evald.engine.retry import retry_after
 from evald.store.records import FailureRecord, RefusedSettingRecord
 from evald.store.run import Run
 from evald.study.settings import Model
-from evald.wire.messages import Cause, Failure, Request
+from evald.wire.messages import Cause, Failure, Message, Request
 
 _PROBE_SECONDS = 1.0
 _WAIT_WORTH_TELLING = 30.0
@@ -54,6 +54,7 @@ class Lane:
         # Each task, with the leave that it holds. One that holds none can be cancelled at no cost.
         self._tasks: dict[asyncio.Task[Any] | None, Leave | None] = {}
         self._in_flight: dict[asyncio.Timeout, tuple[float, Request]] = {}
+        self._stalled: set[tuple[Message, ...]] = set()
         self._next_stall_check = self._told_until = 0.0
 
     async def drive(self, jobs: Iterable[Job]) -> None:
@@ -133,6 +134,7 @@ class Lane:
                     self._in_flight[deadline] = began, request
                     result = await self._backend.send(request)
             except TimeoutError:
+                self._stalled.add(request.messages)
                 waited = self._loop.time() - began
                 raise Failure(Cause.TRANSIENT, f"no reply within {waited:.0f} s", maybe_billed=True) from None
             finally:
@@ -204,6 +206,11 @@ class Lane:
             elif (wait := failure.retry_after or 0) >= _WAIT_WORTH_TELLING and now > self._told_until:
                 self._told_until = now + wait
                 self._notify(f"{self.model.label} waits {wait:.0f} s, as its server asks ({failure})")
+            elif (
+                self._health.replies and self._health.is_down(len(self._in_flight)) and now > self._told_until
+            ):
+                self._told_until = now + PATIENCE
+                self._notify(f"{self.model.label} waits up to {PATIENCE:.0f} s for its server ({failure})")
 
     def _drop_setting(self, request: Request, failure: Failure) -> None:
         setting = failure.setting or ""
@@ -231,5 +238,7 @@ class Lane:
             return
         self._next_stall_check = now + 0.5
         for deadline, (began, request) in self._in_flight.items():
-            if now - began > self._health.stall_seconds(request.max_tokens) and not deadline.expired():
+            again = bool(self._stalled) and request.messages in self._stalled
+            allowed = self._health.stall_seconds(request.max_tokens, stalled_before=again)
+            if now - began > allowed and not deadline.expired():
                 deadline.reschedule(now)

@@ -49,7 +49,7 @@ class Manifest(Struct, kw_only=True):
     models: Annotated[dict[str, ModelEntry], Meta(description="By label")] = {}
     extractors: Annotated[dict[str, ModelEntry], Meta(description="Models that read others' replies")] = {}
     reply_schemas: Annotated[
-        dict[str, dict[str, Any]], Meta(description="The JSON Schemas sent, by `SCALE/OPTION COUNT`")
+        dict[str, dict[str, Any]], Meta(description="The schemas sent, by `SCALE/OPTION COUNT/FIELDS`")
     ] = {}
     invocations: list[Invocation] = []
 

@@ -26,7 +26,7 @@ from evald.store.questions import QuestionIndex, StoredQuestion, keyed, write_re
 from evald.store.records import ReplyFacts
 from evald.store.run import Run, writing
 from evald.study.bank import read_questions
-from evald.study.prompt import reply_schema
+from evald.study.prompt import asked_fields, reply_schema
 from evald.study.settings import Model, Study
 from evald.version import __version__
 
@@ -82,10 +82,11 @@ class Extension:
             for stored in self.questions():
                 index.write(file, stored)
             manifest.questions, manifest.retired_questions = len(index), self.retire(file, index, notify)
+            methods = (model.method for model in study.models if model.method.structured)
+            forms = {(method.scale, asked_fields(method.template)) for method in methods}
             manifest.reply_schemas |= {
-                f"{model.method.scale}/{count}": reply_schema(model.method.scale, count)
-                for model in study.models
-                if model.method.structured
+                f"{scale}/{count}/{'+'.join(fields)}": reply_schema(scale, count, fields)
+                for scale, fields in sorted(forms)
                 for count in sorted(index.option_counts)
             }
             manifest.invocations.append(

@@ -115,7 +115,7 @@ class Resolver:
             )
         prices = given.pop("price", {})
         self._prices = {
-            label: checked(dict(zip(("input", "output"), pair, strict=False)), Price, "--price")
+            label: _price(pair)
             for label, pair in (prices if isinstance(prices, Mapping) else {EVERY_MODEL: prices}).items()
         }
         self._limits = _set_fields(_from_options(given, EndpointSpec, _LIMITS))
@@ -172,6 +172,12 @@ class Resolver:
         self._unused -= {label, full_name}
         given = next(filter(None, map(self._prices.get, (label, full_name, EVERY_MODEL))), price)
         return Model(label=label, name=name, endpoint=endpoint, price=given)
+
+
+def _price(pair: object) -> Price:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError("a price is a pair: dollars per million input tokens, and per million output tokens")
+    return checked({"input": pair[0], "output": pair[1]}, Price, "--price")
 
 
 def _method(settings: dict[str, Any]) -> Method:

@@ -99,8 +99,8 @@ def decode(payload: Object, request: Request) -> Reply:
     prompt, output = as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))
     thought = as_count(as_object(usage.get("completion_tokens_details") or usage).get("reasoning_tokens"))
     # Some servers count the reasoning beside the completion, not within it.
-    if thought and prompt and output is not None and usage.get("total_tokens") == prompt + output + thought:
-        output += thought
+    if prompt and output is not None:
+        output = max(output, (as_count(usage.get("total_tokens")) or 0) - prompt)
     return Reply(
         text or refusal,
         "refusal" if refusal else _STOPS.get(finish, "end"),

@@ -145,3 +145,15 @@ def test_a_terminal_gets_a_live_table(batch):
     os.close(screen)
     os.close(terminal)
     assert all(part in shown for part in ("\x1b[", "accuracy", "4/4", "25.0%", "80.0%"))
+
+
+@pytest.mark.parametrize("closed", [True, False], ids=["closed pipe", "full disk"])
+def test_an_unwritable_output_neither_crashes_nor_hides_that_work_remains(server, batch, closed):
+    server.respond = lambda call: error(401) if call.index else verdict()
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer if closed else "/dev/full", "wb") as output:  # noqa: PTH123
+        command = [*COMMAND, *map(str, batch(2, "--concurrency", 1))]
+        done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, env=clean_environment())
+    assert done.returncode == 1
+    assert b"Traceback" not in done.stderr

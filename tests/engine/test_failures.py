@@ -111,10 +111,18 @@ def test_one_slow_reply_does_not_put_off_the_end_of_a_stall():
     health = Health(None)
     for seconds in (0.02, 0.02, 0.02, 2):
         health.replied(Reply("B", "end", output_tokens=20), seconds)
-    assert health.stall_seconds(32_768) == 20
+    assert health.stall_seconds(32_768, stalled_before=False) == 20
     for _ in range(10):
         health.replied(Reply("B", "end", output_tokens=5000), 50)
-    assert health.stall_seconds(32_768) > 2 * 32_768 / 100
+    assert health.stall_seconds(32_768, stalled_before=False) > 2 * 32_768 / 100
+
+
+def test_a_model_of_short_replies_ends_a_stall_soon_and_gives_the_second_try_its_full_time():
+    health = Health(None)
+    for _ in range(20):
+        health.replied(Reply("B", "end", output_tokens=100), 1)
+    assert health.stall_seconds(32_768, stalled_before=False) < 60
+    assert health.stall_seconds(32_768, stalled_before=True) > 32_768 / 100
 
 
 def test_questions_that_failed_go_last_so_that_a_resume_reaches_the_rest(server, ask):

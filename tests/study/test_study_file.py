@@ -122,3 +122,9 @@ def test_init_writes_a_study_whose_every_example_is_valid(tmp_path):
     jsonschema.validate(tomllib.loads(everything), schema)
     path.write_text(everything.replace('protocol = "paper"', ""))
     assert len(resolve_study(path, (), {}).models) == 2
+
+
+@pytest.mark.parametrize("price", [3, (1,), (1, 2, 3), (-1, 2), {"hf/a": "cheap"}])
+def test_a_price_is_a_pair_of_amounts(price):
+    with pytest.raises(InputError, match="price"):
+        resolve_study([], "hf/a", {"out": "run", "price": price})

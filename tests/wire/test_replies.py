@@ -120,6 +120,7 @@ def test_content_may_be_a_list_of_parts(server):
             {"prompt_tokens": 9, "completion_tokens": 5, "reasoning_tokens": 30, "total_tokens": 44},
             (9, 35, 30),
         ),
+        ({"prompt_tokens": 9, "completion_tokens": 5, "total_tokens": 44}, (9, 35, None)),
         ([1], (None,) * 3),
     ],
 )
