@@ -27,6 +27,7 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     streams: Count = 500
     worker_mb: Count = 4096
     worker_seconds: Count = 600
+    outage_seconds: Annotated[float, Meta(ge=0)] = 1800.0
     shutdown_seconds: Annotated[float, Meta(ge=0, le=86_400)] = 10.0
 
     def cap(self, asked: float | None) -> float | None:

@@ -4,13 +4,14 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from evald.engine.batch import Observer, fill
 from evald.engine.endpoints import Endpoints
 from evald.errors import EvaldError, RunConflictError
 from evald.service.catalog import Catalog
 from evald.service.folder import DataFolder
+from evald.service.outages import Outages, as_wait
 from evald.service.outputs import State
 from evald.service.progress import progress_of
 from evald.service.records import Record
@@ -50,10 +51,11 @@ class Session(Observer):
             self._rests_until = began + _REST_PER_REFRESH * (time.thread_time() - cpu)
         return self.record
 
-    def start(self, catalog: Catalog, endpoints: Endpoints) -> None:
+    def start(self, catalog: Catalog, endpoints: Endpoints, *, unattended: bool) -> None:
         cap = catalog.config.limits.cap(self.record.asked_cap)
         self.record = self.record.in_state("running", max_cost=cap, problems=[], draining=False)
-        self._asking = asyncio.create_task(self._ask(catalog, endpoints, cap))
+        outages = Outages(self.run, catalog.config.limits.outage_seconds, unattended=unattended)
+        self._asking = asyncio.create_task(self._ask(catalog, endpoints, cap, outages))
 
     def drain(self) -> None:
         """Send nothing more, and wait for what is in flight."""
@@ -100,16 +102,35 @@ class Session(Observer):
                 usage[measure, label.partition("/")[0]] += getattr(ledger.tally, measure) or 0
         return usage
 
-    async def _ask(self, catalog: Catalog, endpoints: Endpoints, cap: float | None) -> list[str]:
+    async def _ask(
+        self, catalog: Catalog, endpoints: Endpoints, cap: float | None, outages: Outages
+    ) -> list[str]:
+        problems: list[str] = []
         try:
-            models = tuple(self._model(label, catalog, cap) for label in self.run.manifest.models)
-            study = Study(questions=(), models=models, out=self.run.folder, max_cost=cap)
-            return (await fill(self.run, study, endpoints, self, stop=self._stop)).problems
+            labels = list(self.run.manifest.models)
+            while labels and not self._stop.is_set():
+                models = tuple(self._model(label, catalog, cap) for label in labels)
+                study = Study(questions=(), models=models, out=self.run.folder, max_cost=cap)
+                found = (await fill(self.run, study, endpoints, self, stop=self._stop)).problems
+                awaited = outages.worth_waiting_for(found)
+                problems += [each for each in found if each not in (*awaited.values(), *problems)]
+                if labels := list(awaited):
+                    await self._rest(awaited, outages.rest_seconds)
+            return problems
         except EvaldError as error:
             return [str(error)]
         except Exception:
             log.exception("a run met a fault in evald", extra={"fields": {"run": self.record.status.id}})
             return ["a fault in evald stopped the run; the daemon's log has the details"]
+
+    async def _rest(self, awaited: dict[str, str], seconds: float) -> None:
+        for problem in awaited.values():
+            self.notify(as_wait(problem))
+        stops = set(map(self._for_clients, awaited.values()))
+        notes = [note for note in self.record.status.notes if note not in stops]
+        self.record = self.record.changed(notes=notes)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stop.wait(), seconds)
 
     def _model(self, label: str, catalog: Catalog, cap: float | None) -> Model:
         """As it was submitted, at the endpoint as it is configured now."""

@@ -41,6 +41,7 @@ class Supervisor:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._unsaved: dict[str, Record] = {}  # endings that the disk refused
         self._recovered: set[str] = set()  # and not opened since
+        self._waited: set[str] = set()  # in the queue, and not opened since
         self._closed = ClosedRuns()
         self._closing = False
 
@@ -77,6 +78,8 @@ class Supervisor:
     def enqueue(self, run_id: str) -> None:
         self.queue[run_id] = None
         self._dispatch()
+        if run_id in self.queue:
+            self._waited.add(run_id)
 
     async def move(self, run_id: str, state: State, asked_cap: float | None = None) -> Record:
         """Returns once the new state is on the disk."""
@@ -104,6 +107,7 @@ class Supervisor:
                 self.enqueue(run_id)
             elif not record.status.draining:
                 self.queue.pop(run_id, None)
+                self._waited.discard(run_id)
             if not session:
                 self._note(record)
             return record
@@ -176,7 +180,9 @@ class Supervisor:
             self._dispatch()
 
     async def _open(self, run_id: str) -> Session | None:
+        unattended = run_id in self._recovered or run_id in self._waited
         self._recovered.discard(run_id)
+        self._waited.discard(run_id)
         record = self.find(run_id)
         if record is None or not (record.status.state == "queued" or record.status.draining):
             return None
@@ -187,7 +193,7 @@ class Supervisor:
             return None
         self.sessions[run_id] = session
         if record.status.state == "queued" and not self._closing:
-            session.start(self._catalog, self._endpoints)
+            session.start(self._catalog, self._endpoints, unattended=unattended)
             self._note(session.record)
         return session
 

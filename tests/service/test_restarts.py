@@ -6,6 +6,7 @@ from collections import Counter
 from tests.service.conftest import Gate
 from tests.support.daemon import Daemon, endpoint, eventually
 from tests.support.runs import journal, questions
+from tests.support.server import FakeServer, error, verdict
 
 
 def asked(server, model):
@@ -78,3 +79,39 @@ def test_a_run_whose_endpoint_is_gone_fails_and_a_damaged_one_hides_no_other(tmp
         assert "no endpoint 'gpu'" in daemon.start().settled(run, "failed")["problems"][0]
         assert [each["id"] for each in daemon.get("/v1/runs")["runs"]] == [run]
         assert len(server.calls) == 3
+
+
+def test_after_a_reboot_runs_wait_for_their_server_but_a_new_one_fails(tmp_path):
+    with FakeServer(gate := Gate(allowed=2)) as server:
+        daemon = Daemon(tmp_path, endpoint("gpu", server, concurrency=2))
+        with daemon:
+            begun = daemon.submit(9)
+            gate.wait_for(2)
+            untouched, to_pause = daemon.submit(3, ["gpu/n"]), daemon.submit(3, ["gpu/o"])
+    with daemon:
+        new = daemon.submit(1)
+        assert "cannot connect" in daemon.settled(new, "failed")["problems"][0]
+        for run in (untouched, to_pause):
+            eventually(lambda run=run: "wait for its server" in str(daemon.status(run)["notes"]))
+        daemon.act(to_pause, "pause")
+        daemon.settled(to_pause, "paused")
+        with FakeServer(port=server.port) as server:
+            assert daemon.settled(begun)["done"] == 9
+            status = daemon.settled(untouched)
+        assert not status["problems"] and "stopped" not in str(status["notes"])
+        assert Counter(call.model for call in server.calls) == {"m": 7, "n": 3}
+
+
+def test_an_outage_is_waited_for_only_so_long_and_only_its_model_is_asked_again(tmp_path, server):
+    def respond(call):
+        if call.model == "absent":
+            return error(404, "no such model")
+        # The engine gives up at once on so long a wait.
+        return error(503, "Loading", headers={"Retry-After": "9999"}) if call.number else verdict()
+
+    server.respond = respond
+    config = endpoint("gpu", server, concurrency=1) + "[limits]\noutage_seconds = 4"
+    with Daemon(tmp_path, config) as daemon:
+        status = daemon.settled(daemon.submit(2, ["gpu/m", "gpu/absent"]), "failed")
+    assert ["absent" in status["problems"][0], "Loading" in status["problems"][1]] == [True, True]
+    assert asked(server, "m")[1] > 1 and asked(server, "absent").total() == 1
