@@ -1,16 +1,21 @@
-"""evald's pacer against a simulated provider, on a virtual clock."""
+"""evald's lane and pacer against a simulated provider, on a virtual clock."""
 
 import asyncio
 import math
 import random
 from dataclasses import dataclass, field
+from itertools import count, repeat
+from types import SimpleNamespace
 from typing import Literal
 
+from evald.engine.admission import Admission
 from evald.engine.backend import Delivery
-from evald.engine.pacing import EndpointPacer, ModelPacer, Ticket
+from evald.engine.job import Attempt
+from evald.engine.lane import Lane
+from evald.engine.pacing import EndpointPacer, ModelPacer
 from evald.study.profiles import Profile
-from evald.study.settings import Endpoint
-from evald.wire.messages import Cause, Failure, Limits, Quota, Reply
+from evald.study.settings import Endpoint, Method, Model
+from evald.wire.messages import Cause, Failure, Limits, Message, Quota, Reply, Request
 
 from .limiters import LIMITERS
 from .virtual_time import run_virtually
@@ -35,6 +40,7 @@ class Scenario:
     others: float = 0.0  # the share of the limit that someone else uses
     overstated: bool = False  # "remaining" is for a minute, though a shorter window is enforced
     stray_429s: float = 0.0
+    early_429s: range = range(0)  # the arrivals, counted from 0, that are refused whatever the pace
     stray_wait: float | None = 1
     stray_500s: float = 0.0
     slots: int | None = None
@@ -114,8 +120,9 @@ class Provider:
         self._others_at = 0.0
         self._slots = asyncio.Semaphore(scenario.slots or 1 << 30)
         self._held = 0
+        self._arrival = count()
 
-    async def send(self) -> Delivery:
+    async def send(self, request: Request) -> Delivery:
         scenario = self.scenario
         await asyncio.sleep(scenario.round_trip * self._random.uniform(0.4, 0.6))
         length = self._random.lognormvariate(-(scenario.spread**2) / 2, scenario.spread)
@@ -138,7 +145,7 @@ class Provider:
         scenario, limiter, now = self.scenario, self._limiter, self._loop.time()
         if self._random.random() < scenario.stray_500s:
             raise Failure(Cause.TRANSIENT, "HTTP 500")
-        if self._random.random() < scenario.stray_429s:
+        if next(self._arrival) in scenario.early_429s or self._random.random() < scenario.stray_429s:
             raise Failure(Cause.RATE_LIMIT, "HTTP 429", retry_after=scenario.stray_wait)
         if not limiter:
             return None
@@ -164,23 +171,38 @@ class Provider:
         return Limits(requests=quota) if scenario.unit == "requests" else Limits(tokens=quota)
 
 
+class _Question:
+    """A job whose reply is thrown away."""
+
+    request = Request("m", (Message("user", "?" * 4 * (PROMPT_ESTIMATE - 8)),), CAP)
+    stored = SimpleNamespace(key="")
+    sample = cut_at = answered = 0
+    turn = "question"
+
+    def accept(self, attempt: Attempt) -> None:
+        self.answered += 1
+
+
 async def drive(pacer: ModelPacer, provider: Provider) -> Outcome:
-    """What a lane does, without the journal: one dispatcher, and retries that queue with it."""
+    """A real lane, with its admission and retries, but no journal."""
 
-    async def work(ticket: Ticket) -> None:
-        while True:
-            try:
-                return pacer.settle(ticket, await provider.send())
-            except Failure as failure:
-                pacer.settle(ticket, failure)
-                await asyncio.sleep(failure.retry_after or 0.2)
-            ticket = await pacer.admit(PROMPT_ESTIMATE, CAP)
+    def on_trouble(lane: Lane, error: Exception) -> None:
+        troubles.append(error)
+        lane.stop()
 
+    scenario, question, troubles = provider.scenario, _Question(), []
+    # The paper's protocol keeps the output cap fixed.
+    model = Model(label="m", name="m", endpoint=scenario.endpoint(), method=Method(protocol="paper"))
+    ledger = SimpleNamespace(refused_settings=(), served_model=None)
+    run = SimpleNamespace(ledgers={"m": ledger}, append=lambda record: None)
+    lane = Lane(
+        run, model, provider, Admission(model, pacer, None, None), notify=print, on_trouble=on_trouble
+    )
     loop = asyncio.get_running_loop()
     began = loop.time()
-    async with asyncio.TaskGroup() as group:
-        for _ in range(provider.scenario.requests):
-            group.create_task(work(await pacer.admit(PROMPT_ESTIMATE, CAP)))
+    await lane.drive(repeat(question, scenario.requests))
+    if question.answered != scenario.requests:
+        raise RuntimeError(f"{question.answered} answered in {scenario}: {troubles}")
     provider.outcome.seconds = loop.time() - began
     return provider.outcome
 

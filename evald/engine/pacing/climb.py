@@ -5,7 +5,7 @@ from math import exp
 # Shares of the measured limit: where the pace lingers, and how far under and over that it starts and ends.
 _PLATEAU, _DIP, _PEAK = 0.985, 0.015, 0.045
 # It is back at the limit after so many seconds or requests, whichever is later. Each probe costs a 429.
-_CYCLE_SECONDS = 2.0
+_CYCLE_SECONDS = 1.4
 _CYCLE_REQUESTS = 25
 _LONGEST_CYCLE = 600.0
 _SLOWEST = 1 / 60
@@ -23,7 +23,15 @@ class Climb:
         self.rough = rough
         self._began = began
         self._cycle = min(max(_CYCLE_SECONDS, _CYCLE_REQUESTS / self.rate, window), _LONGEST_CYCLE)
-        self._rise_seconds = min(window, max(1, window / 4)) if rough else max(1, self._cycle / 5)
+        self._rise_seconds = (
+            max(min(8 / self.rate, 1.6), 1.15, window / 4) if rough else max(1, self._cycle / 4)
+        )
+
+    def linger(self, requests: float) -> None:
+        """Put off the next probe for so many requests, but for no more than three times the usual."""
+        self._cycle = min(
+            max(self._cycle, min(requests / 2, 3 * _CYCLE_REQUESTS) / self.rate), _LONGEST_CYCLE
+        )
 
     def pace(self, now: float) -> float:
         seconds = max(now - self._began, 0)
@@ -39,4 +47,4 @@ class Climb:
 
 
 def _rise(steps: float) -> float:
-    return exp(min(0.1 * steps + 0.06 * steps**2, 20))
+    return exp(min(0.1 * steps + 0.06 * steps**3, 20))

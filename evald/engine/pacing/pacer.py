@@ -7,6 +7,7 @@ from math import inf
 
 from evald.engine.backend import Delivery
 from evald.engine.pacing.ceilings import Ceilings
+from evald.engine.pacing.gauge import SHORT_WINDOW
 from evald.engine.pacing.hidden import HiddenLimit
 from evald.engine.pacing.ramp import Ramp
 from evald.engine.pacing.stated import StatedLimits
@@ -18,6 +19,7 @@ from evald.wire.messages import Cause, Failure, Limits
 
 _TIMER_STEP = 0.001  # uvloop's timers count whole milliseconds
 _IDLE_SECONDS = 60.0
+_ROOM_REQUESTS = 6  # after a 429 that the headers explain, the pause makes room for so many
 _NOTHING = Tokens()
 
 
@@ -150,13 +152,14 @@ class ModelPacer:
         stated, wait = self._stated, failure.retry_after
         configured = bool(self._endpoint.rpm or self._endpoint.tpm)
         certain = stated.is_spent(failure.limits, ticket)
-        if not self._hidden.is_limit(ticket, wait, certain=certain, was_even=configured):
+        if not self._hidden.is_limit(now, ticket, wait, certain=certain, was_even=configured):
             return
         if self._window:
             self._window.expect_rate_limit()
         if ticket.on_credit:
             stated.distrust_credit()
-        if ticket.on_credit or stated.explains(ticket):
-            self._hidden.pause(now + (wait or 1))
+            self._hidden.pause(now, wait, SHORT_WINDOW)
+        elif stated.explains(ticket):
+            self._hidden.pause(now, wait, min(_ROOM_REQUESTS * stated.gap(ticket), SHORT_WINDOW / 2))
         else:
             self._hidden.slow_down(now, ticket, wait, was_even=configured or bool(stated.allowances))

@@ -2,61 +2,61 @@
 
 from math import log
 
-_NEGLIGIBLE = 0.002
+# Before anything is known, one request in three may be refused by chance.
+_PRIOR_REFUSED, _PRIOR_SENT = 1.0, 3.0
 _MOST = 0.4
-# The log of the odds at which 429s are put down to a limit. With no scatter seen, two close together do.
-_PROOF = 7.0
 _MEMORY = 500  # requests
 
 
 class Scatter:
-    """A CUSUM test of the share of requests refused, against the share that is known to be scattered.
+    """A CUSUM test of the share of requests refused, against the share that is scattered.
 
     That share is learnt only from `safe` requests, sent at a pace that no limit is known to refuse.
     """
 
     def __init__(self) -> None:
-        self._refused = 0.0
-        self._sent = 0.0
+        self._refused = self._sent = 0.0
         self._last_number = 0
         self._evidence = 0.0
-        self._suspects = 0
+        self._suspects = 0  # safe requests refused since the evidence was last nil
 
     @property
     def share(self) -> float:
-        return min(self._refused / (self._sent + 1), _MOST) if self._refused > 1.2 else 0
+        return min(self._refused / (self._sent + _PRIOR_SENT), _MOST)
 
     def sent_safely(self) -> None:
         self._sent += 1
         if self._sent > _MEMORY:
-            self._fade(0.8)
+            self._refused *= 0.8
+            self._sent *= 0.8
 
-    def assume(self, refused: int, sent: int) -> None:
-        """So many were refused, and by no limit."""
-        self._refused, self._sent = refused, sent
-        self._evidence = self._suspects = 0
+    def evidence(self, number: int, *, limited: float, safe: bool) -> float:
+        """The log of the odds, after the 429 of request `number`, for a limit that refuses that share.
 
-    def is_limit(self, number: int, *, near_limit: bool, safe: bool) -> bool:
-        """Judge the 429 of request `number`. A 429 is quick, so those since the last one were accepted."""
+        A 429 is quick, so the requests since the last one were accepted.
+        """
         accepted = max(number - self._last_number - 1, 0)
         self._last_number = max(number, self._last_number)
-        scattered = min(self.share * (1 + self._refused**-0.5), _MOST) if self.share else _NEGLIGIBLE
-        # A pace just over the limit has a few more refused, and an unchecked one has most refused.
-        limited = scattered + 0.25 if near_limit else 0.7
-        self._evidence += accepted * log((1 - limited) / (1 - scattered))
+        self._evidence += accepted * log((1 - max(limited, self._chance() + 0.25)) / (1 - self._chance()))
         if self._evidence <= 0:
             self._refused += self._suspects
             self._evidence = self._suspects = 0
-        self._evidence += log(limited / scattered)
         self._suspects += safe
-        # The more has been accepted, the more 429s can be afforded to be sure.
-        return self._evidence >= _PROOF + min(number / 30, 3)
+        self._evidence += log(max(limited, self._chance() + 0.25) / self._chance())
+        return self._evidence
 
     def blame_limit(self) -> None:
-        """What looked like scatter may have been the limit too, so what follows counts for more."""
+        self._sent = max(self._sent - self._suspects, 0)
         self._evidence = self._suspects = 0
-        self._fade(0.6)
 
-    def _fade(self, kept: float) -> None:
-        self._refused *= kept
-        self._sent *= kept
+    def forget_lone_429(self) -> None:
+        if self._refused <= 1:
+            self._refused = 0
+
+    def _chance(self) -> float:
+        """The share scattered, overstated by its standard error."""
+        return min(
+            (self._refused + self._refused**0.5 + _PRIOR_REFUSED)
+            / (max(self._sent - self._suspects, 0) + _PRIOR_SENT),
+            _MOST,
+        )

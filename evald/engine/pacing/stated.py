@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from math import inf
 
+from evald.engine.pacing.gauge import SHORT_WINDOW
 from evald.engine.pacing.ramp import CATCH_UP
 from evald.engine.pacing.ticket import Ticket, Tokens
 from evald.engine.pacing.usage import Arrears
@@ -53,7 +54,7 @@ class StatedLimits:
         self._cap_votes = 0
         self._last_token_reading: tuple[Ticket, float] | None = None
         self._trusts_credit = True
-        self._informed_after = 0  # requests up to this number went before the present limits were known
+        self._informed_at = -inf  # when the present limits became known
         self._latency = 0.0
         self._costs: dict[str, Cost] = {
             "requests": lambda requests, _: requests,
@@ -93,12 +94,12 @@ class StatedLimits:
                 debt = spent - cost(began.number, began.reserved_so_far) + cost(1, began.reserved)
                 due_at = min(began.sent_at + debt / quota.per_second, now + _LONGEST_WINDOW)
                 allowance = self.allowances[name] = _Allowance(cost, quota.per_second, due_at)
-                self._informed_after = latest.number
+                self._informed_at = now
             if ticket.number < allowance.read_from:
                 continue
             allowance.read_from = ticket.number
             if quota.per_second < 0.95 * allowance.rate:
-                self._informed_after = latest.number
+                self._informed_at = now
             allowance.rate = quota.per_second
             usable = (quota.remaining or 0) * (1 - _SPARE_SHARE) - _SPARE_SECONDS * allowance.rate
             allowance.credit = usable - (spent - cost(ticket.number, ticket.reserved_so_far))
@@ -119,8 +120,14 @@ class StatedLimits:
         return False
 
     def explains(self, ticket: Ticket) -> bool:
-        """Whether the limits now known would have held this request back."""
-        return ticket.number <= self._informed_after
+        """Whether the limits now known would have held back this request, or others in its window."""
+        return ticket.sent_at < self._informed_at + SHORT_WINDOW
+
+    def gap(self, ticket: Ticket) -> float:
+        """The seconds between such requests at the even pace."""
+        return max(
+            (limit.cost(1, ticket.reserved) / limit.rate for limit in self.allowances.values()), default=0
+        )
 
     def distrust_credit(self) -> None:
         """The server judges a shorter window than it reports, or others spend what remains."""
