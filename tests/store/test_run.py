@@ -16,7 +16,8 @@ def test_the_manifest_says_what_was_asked_of_whom(server, ask, out):
     assert found["created"] <= entry["first_reply"] <= entry["last_reply"]
     assert server.calls[0].prompt.startswith(entry["method"]["template"].partition("{")[0])
     assert (
-        found["reply_schemas"]["0-10/4"] == server.calls[0].body["response_format"]["json_schema"]["schema"]
+        found["reply_schemas"]["0-10/4/justification+answer+confidence"]
+        == server.calls[0].body["response_format"]["json_schema"]["schema"]
     )
 
 
