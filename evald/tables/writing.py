@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 
@@ -36,47 +36,14 @@ def _flat(frame: pl.DataFrame) -> list[pl.Series]:
 
 
 def _write_workbook(frame: pl.DataFrame, file: IO[bytes], roomy: Collection[str] = ()) -> None:
-    import xlsxwriter  # type: ignore[import-untyped]
+    from evald.tables.sheet_writing import write_sheet
 
     columns = _flat(frame)
     _check_fits_sheet(frame, columns)
-    book = xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True})
-    sheet = book.add_worksheet()
-    sheet.freeze_panes(1, 0)
-    top = {"valign": "top"}
-    bold = book.add_format({"bold": True})
-
-    def write_text(row: int, place: int, text: str, style: Any = None) -> None:
-        # xlsxwriter takes a string of the form <r>...</r> for its own markup.
-        if text.startswith("<r>") and text.endswith("</r>"):
-            sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:])
-        else:
-            sheet.write_string(row, place, text, style)
-
-    # A writer chosen by the column's type never makes a formula or a link of a text.
-    by_type = {pl.String: write_text, pl.Boolean: sheet.write_boolean}
-    writers = [by_type.get(type(column.dtype), sheet.write_number) for column in columns]
-    for place, name in enumerate(frame.columns):
-        if name in roomy:
-            # As text, so that a pasted reply that starts with - or = is not taken for a formula.
-            sheet.set_column(place, place, 70, book.add_format({"text_wrap": True, "num_format": "@", **top}))
-        else:
-            sheet.set_column(
-                place, place, min(max(len(name) + 2, 12), 40), book.add_format(top) if roomy else None
-            )
-        write_text(0, place, name, bold)
-    for row, values in enumerate(pl.DataFrame(columns).iter_rows(), 1):
-        for place, value in enumerate(values):
-            if value is not None:
-                writers[place](row, place, value)
-    try:
-        book.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None
+    write_sheet(frame.columns, pl.DataFrame(columns), file, roomy)
 
 
 def _check_fits_sheet(frame: pl.DataFrame, columns: list[pl.Series]) -> None:
-    """xlsxwriter would cut off what does not fit."""
     rows = frame.height
     remedy = "Write .csv, .jsonl or .parquet instead"
     if rows >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:

@@ -1,6 +1,8 @@
 import csv
 import os
+import random
 
+import fastexcel
 import openpyxl
 import polars as pl
 import pytest
@@ -54,6 +56,44 @@ def test_workbook_holds_no_formula_or_link(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
     assert {(cell.data_type, cell.hyperlink) for cell in sheet["A"]} == {("s", None)}
     assert [cell.value for cell in sheet[2]] == ["=1+1", -2, -0.25, True]
+
+
+def test_workbook_keeps_any_text_in_its_row(tmp_path):
+    rng = random.Random(0)
+    pieces = [
+        "_x0041",
+        "_",
+        "_x005F_",
+        "\x00",
+        "\x1b",
+        "\r\n",
+        "\t",
+        " ",
+        "&lt;",
+        "]]>",
+        '"',
+        "\uffff",
+        "😀",
+        "$1",
+    ]
+    texts = ["".join(rng.choices(pieces, k=5)) + "." for _ in range(130_000)]  # more than one batch
+    frame = pl.DataFrame({"row": range(len(texts)), "text": texts})
+    write_table(frame, tmp_path / "t.xlsx")
+    read = fastexcel.read_excel(tmp_path / "t.xlsx").load_sheet(0, dtypes={"row": "int", "text": "string"})
+    assert read.to_polars().equals(frame)
+
+
+def test_workbook_has_its_layout_and_exact_numbers(tmp_path):
+    frame = pl.DataFrame({"part": [0.1 + 0.2, float("nan"), None, 1e-300], "reply": ["a", None, "c", "d"]})
+    write_table(frame, tmp_path / "t.xlsx", roomy=["reply"])
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert [cell.value for cell in sheet["A"]] == ["part", 0.1 + 0.2, "#NUM!", None, 1e-300]
+    assert (sheet.freeze_panes, sheet["B1"].font.b, sheet["B2"].font.b) == ("A2", True, False)
+    assert (sheet["B2"].alignment.wrap_text, sheet["B2"].number_format) == (True, "@")
+    assert (sheet.column_dimensions["B"].number_format, sheet["A2"].number_format) == ("@", "General")
+    streamed = openpyxl.load_workbook(tmp_path / "t.xlsx", read_only=True)
+    assert streamed.active.calculate_dimension() == "A1:B5"
+    streamed.close()
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
