@@ -64,6 +64,10 @@ def _fit(rows: list[list[str]], is_header: HeaderTest) -> tuple[bool, int, int]:
 def _is_strict(data: bytes, separator: str, width: int) -> bool:
     """Whether it is RFC 4180 with no row over `width`: polars is fast on that, and undefined on the rest."""
     check_shape(1, width)
+    if b'"' not in data:  # Only the separators and line ends then matter, and they are quick to pick out.
+        marks = data.translate(None, bytes(set(range(256)) - set(b"\r\n" + separator.encode())))
+        bare_return = b"\r" in marks and marks.count(b"\r") > data.count(b"\r\n")
+        return not bare_return and separator.encode() * width not in marks
     mark = re.escape(separator)
     cell = rf'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n{mark}]*+)'
     row = rf"{cell}(?:{mark}{cell}){{0,{width - 1}}}+"
