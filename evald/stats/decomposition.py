@@ -4,6 +4,7 @@ from math import exp, log, sqrt
 
 import numpy as np
 from msgspec import Struct
+from scipy.optimize import isotonic_regression
 from scipy.special import bdtr
 
 from evald.stats.estimate import UNDEFINED, Estimate, Z
@@ -60,10 +61,8 @@ def decompose(
 
 def _isotonic(confidence: Floats, correct: Flags) -> Floats:
     """For each row, the share right under the closest curve that never falls as confidence rises."""
-    from sklearn.isotonic import isotonic_regression
-
     _, level_of_row, rows = np.unique(confidence, return_inverse=True, return_counts=True)
-    curve: Floats = isotonic_regression(np.bincount(level_of_row, correct) / rows, sample_weight=rows)
+    curve: Floats = isotonic_regression(np.bincount(level_of_row, correct) / rows, weights=rows).x
     return curve[level_of_row]
 
 
