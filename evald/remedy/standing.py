@@ -77,10 +77,11 @@ class Side:
 
 def _remaining_in(run: Path) -> dict[str, int]:
     from evald.store import layout
-    from evald.store.history import read_histories
     from evald.store.manifest import read_manifest
-    from evald.store.questions import stored_questions
+    from evald.store.questions import QuestionIndex
+    from evald.store.run import Accounts
 
-    asked = [(s.key, s.question.gold) for s in stored_questions(run / layout.QUESTIONS) if not s.retired]
-    ledgers = read_histories(run, read_manifest(run), [key for key, _ in asked], [gold for _, gold in asked])
-    return {label: ledger.tally.remaining for label, ledger in ledgers.items()}
+    manifest = read_manifest(run)
+    accounts = Accounts(manifest, QuestionIndex.of_file(run / layout.QUESTIONS))
+    accounts.replay(run)
+    return {label: accounts.ledgers[label].tally.remaining for label in manifest.models}
