@@ -19,11 +19,11 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     max_cost: Annotated[float, Meta(ge=0)] = 25.0  # dollars per run; `inf` is no cap
     body_mb: Count = 256
     unpacked_mb: Count = 512
-    requests_per_run: Count = 2_000_000
-    running: Count = 100
+    requests_per_run: Count = 5_000_000
+    running: Count = 100  # on an endpoint
     queued: Count = 1000
     banks: Count = 1000
-    calls: Count = 256  # that carry a body or need a worker, at once
+    calls: Count = 1000  # that carry a body or need a worker, at once
     streams: Count = 500
     worker_mb: Count = 4096
     worker_seconds: Count = 600

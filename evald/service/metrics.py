@@ -31,7 +31,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         runs = self._runs
         now = GaugeMetricFamily("evald_runs", "Runs now.", labels=["state"])
-        now.add_metric(["queued"], len(runs.queue))
+        now.add_metric(["queued"], len(runs.queue.waiting))
         now.add_metric(["running"], len(runs.sessions))
         yield now
         ended = CounterMetricFamily("evald_runs_ended", "Runs that have ended.", labels=["state"])

@@ -15,6 +15,7 @@ from evald.service.folder import DataFolder, is_id
 from evald.service.garbage import ClosedRuns
 from evald.service.outputs import State
 from evald.service.problems import Refusal
+from evald.service.queue import RunQueue
 from evald.service.records import Record, read_record, write_record
 from evald.service.session import Session
 from evald.store.run import Run
@@ -32,7 +33,7 @@ log = logging.getLogger("evald.service")
 class Supervisor:
     def __init__(self, data: DataFolder, catalog: Catalog, endpoints: Endpoints) -> None:
         self.sessions: dict[str, Session] = {}
-        self.queue: dict[str, None] = {}
+        self.queue = RunQueue(catalog.config.limits.running)
         self.past_usage: Counter[tuple[str, str]] = Counter()
         self.moves: Counter[State] = Counter()
         self._data, self._catalog, self._endpoints = data, catalog, endpoints
@@ -59,7 +60,7 @@ class Supervisor:
             # One that was draining is opened only to count what arrived.
             if record and (record.status.state == "queued" or record.status.draining):
                 self._recovered.add(run_id)
-                self.enqueue(run_id)
+                self.enqueue(record)
 
     def find(self, run_id: str) -> Record | None:
         if session := self.sessions.get(run_id):
@@ -72,14 +73,15 @@ class Supervisor:
         raise Refusal(404, "there is no such run")
 
     def require_room(self, arriving: int = 0) -> None:
-        if len(self.queue) + len(self._drivers) + arriving >= self._limits.running + self._limits.queued:
+        free_places = max(self._limits.running - len(self._drivers), 0)
+        if len(self.queue.waiting) + arriving >= self._limits.queued + free_places:
             raise Refusal(429, f"the queue is at its limit of {self._limits.queued:,} runs; try again later")
 
-    def enqueue(self, run_id: str) -> None:
-        self.queue[run_id] = None
+    def enqueue(self, record: Record) -> None:
+        self.queue.add(record.status)
         self._dispatch()
-        if run_id in self.queue:
-            self._waited.add(run_id)
+        if record.status.id in self.queue.waiting:
+            self._waited.add(record.status.id)
 
     async def move(self, run_id: str, state: State, asked_cap: float | None = None) -> Record:
         """Returns once the new state is on the disk."""
@@ -103,10 +105,10 @@ class Supervisor:
                 session.record = record
                 session.abandon() if state == "cancelled" else session.drain()
             await self._save(record)
-            if state == "queued":
-                self.enqueue(run_id)
-            elif not record.status.draining:
-                self.queue.pop(run_id, None)
+            if state == "queued" or (unopened and not session):
+                self.enqueue(record)
+            else:
+                self.queue.waiting.pop(run_id, None)
                 self._waited.discard(run_id)
             if not session:
                 self._note(record)
@@ -159,10 +161,7 @@ class Supervisor:
             await asyncio.wait(self._drivers.values())
 
     def _dispatch(self) -> None:
-        while not self._closing and len(self._drivers) < self._limits.running:
-            if (run_id := next((each for each in self.queue if each not in self._drivers), None)) is None:
-                return
-            del self.queue[run_id]
+        while not self._closing and (run_id := self.queue.take()):
             self._drivers[run_id] = asyncio.create_task(self._drive(run_id))
 
     async def _drive(self, run_id: str) -> None:
@@ -177,6 +176,7 @@ class Supervisor:
             log.exception("a run met a fault in evald", extra={"fields": {"run": run_id}})
         finally:
             del self._drivers[run_id]
+            self.queue.release(run_id)
             self._dispatch()
 
     async def _open(self, run_id: str) -> Session | None:

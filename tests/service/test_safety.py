@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import stat
+from contextlib import ExitStack
 from urllib.parse import quote
 
 import pytest
@@ -14,6 +15,7 @@ from tests.service.conftest import Gate
 from tests.support.cli import evald
 from tests.support.daemon import TOKEN, Daemon, endpoint, eventually
 from tests.support.runs import questions, write_questions
+from tests.support.server import verdict
 
 PLAIN = {"questions": questions(1), "models": ["gpu/m"]}
 
@@ -172,6 +174,32 @@ def test_a_full_queue_answers_429_but_still_repeats_a_key(tmp_path, server):
         gate.open()
         daemon.settled(third)
         assert daemon.settled(second, "cancelled")["done"] == 0 and len(server.calls) == 2
+
+
+def test_a_run_queues_neither_behind_another_endpoint_nor_behind_larger_runs(tmp_path, server):
+    gate = Gate()
+    server.respond = lambda call: gate(call) if call.model == "held" else verdict()
+    config = endpoint("slow", server) + endpoint("gpu", server) + "[limits]\nrunning = 1\n"
+    with Daemon(tmp_path, config) as daemon:
+        held = [daemon.submit(1001, ["slow/held"]) for _ in range(3)]
+        daemon.settled(daemon.submit(1001))
+        daemon.settled(daemon.submit(20, ["slow/m"]))
+        assert [daemon.status(run)["state"] for run in held] == ["running", "queued", "queued"]
+        daemon.stop(signal.SIGKILL)
+        daemon.start().act(held[2], "cancel")
+        daemon.settled(held[2], "cancelled")
+        daemon.act(held[0], "cancel")
+        eventually(lambda: daemon.status(held[1])["state"] == "running")
+
+
+def test_the_default_limits_take_a_large_study_and_a_burst_of_submissions(tmp_path, server):
+    with Daemon(tmp_path, endpoint("gpu", server)) as daemon, ExitStack() as uploads:
+        head = f"POST /v1/runs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {daemon.token}\r\n"
+        for _ in range(400):
+            raw = uploads.enter_context(socket.create_connection(("127.0.0.1", daemon.port)))
+            raw.sendall(f"{head}Content-Length: 9\r\nExpect: 100-continue\r\n\r\n".encode())
+            assert raw.recv(100).startswith(b"HTTP/1.1 100")
+        assert daemon.get("/v1/endpoints")["limits"]["requests_per_run"] >= 48 * 100_000
 
 
 def test_a_job_past_its_memory_limit_ends_only_its_worker(tmp_path, server):

@@ -90,7 +90,7 @@ async def _create(service: Service, scratch: Path, key: str | None, digest: str)
         await asyncio.to_thread(move_durably, staged, data.runs / staged.name)
     finally:
         service.arriving -= 1
-    service.runs.enqueue(staged.name)
+    service.runs.enqueue(record)
     return record
 
 
