@@ -27,7 +27,7 @@ class _Watch(threading.Thread):
         super().__init__(daemon=True)
         self.deadline = math.inf
         self._daemon_pid = daemon_pid
-        self._megabytes = megabytes
+        self._megabytes = max(megabytes, _peak_megabytes())  # on Linux, the peak starts at the daemon's
 
     def run(self) -> None:
         while os.getppid() == self._daemon_pid:

@@ -1,16 +1,19 @@
 """Who may call, and what a client cannot make the daemon do."""
 
+import asyncio
 import json
 import signal
 import socket
 import stat
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, aclosing
 from urllib.parse import quote
 
 import pytest
 
 from evald.errors import InputError
-from evald.service.config import read_config
+from evald.service.config import Limits, read_config
+from evald.service.workers import Workers
 from tests.service.conftest import Gate
 from tests.support.cli import evald
 from tests.support.daemon import TOKEN, Daemon, endpoint, eventually
@@ -206,6 +209,15 @@ def test_a_job_past_its_memory_limit_ends_only_its_worker(tmp_path, server):
     with Daemon(tmp_path, endpoint("gpu", server) + "[limits]\nworker_mb = 1\n") as daemon:
         assert "memory" in daemon.refusal(413, "POST", "/v1/runs", PLAIN)
         assert daemon.get("/v1/runs")["runs"] == []
+
+
+def test_the_daemons_own_memory_does_not_count_against_a_worker():
+    async def job():
+        async with aclosing(Workers(1, Limits(worker_mb=150))) as workers:
+            return await workers.call(time.sleep, 0.3)
+
+    _ballast = b"x" * (200 << 20)
+    assert asyncio.run(job()) is None
 
 
 def test_with_no_config_it_makes_a_private_token_and_offers_the_keys_that_are_set(tmp_path, server):
