@@ -14,7 +14,7 @@ from evald.remedy.calibrator import Cutoff
 from evald.remedy.fitting import Fitter
 from evald.remedy.kinds import side_by_side
 from evald.remedy.options import KINDS, METHODS, Kind, Method, chosen_models, listed, one_of, some_names
-from evald.report.api import File, _load
+from evald.report.api import File, load_inputs
 from evald.report.model import FORMAT_VERSION
 from evald.report.parts import Metric, Signed
 from evald.report.ranking import difference
@@ -41,7 +41,7 @@ def calibrate(
     scale: str | None = None,
 ) -> Calibration:
     """What `evald calibrate --json` prints, for runs and score files, or for one table from `evald.load`."""
-    table, sources = _load(inputs, scale)
+    table, sources = load_inputs(inputs, scale)
     return calibrate_table(
         table,
         sources,

@@ -10,7 +10,7 @@ from evald.remedy.judging import conditions, judge
 from evald.remedy.options import KINDS, MIN_USABLE, chosen_models, listed, one_of, some_names
 from evald.remedy.rules import Rule, parse_rules
 from evald.remedy.standing import Side, Standing
-from evald.report.api import File, _load
+from evald.report.api import File, load_inputs
 from evald.report.comparison import Pair, compare_models
 from evald.report.model import FORMAT_VERSION
 from evald.report.options import checked_share
@@ -37,8 +37,8 @@ def gate(
         listed("require", require), has_baseline=baseline is not None or baseline_model is not None
     )
     return gate_tables(
-        _load(inputs, scale),
-        None if baseline is None else _load([baseline], scale),
+        load_inputs(inputs, scale),
+        None if baseline is None else load_inputs([baseline], scale),
         rules,
         models=listed("model", model),
         baseline_model=baseline_model,

@@ -7,9 +7,9 @@ import polars as pl
 from evald.errors import InputError
 from evald.remedy.options import Kind
 from evald.report import optional
-from evald.tables.values import MISSING, folded, read_numbers
+from evald.report.kind_columns import read_kind
+from evald.tables.values import folded
 
-_MADE_BY = {"token": "--logprobs", "agreement": "--samples N"}
 _QUESTION = ("model", "question_id")
 
 
@@ -82,36 +82,4 @@ def _own_columns(table: pl.DataFrame, kind: Kind) -> pl.DataFrame:
         return table.select(
             "correct", answer=answer, confidence=pl.when(pl.col.status == "ok").then("confidence")
         )
-    return pl.DataFrame(
-        {
-            "correct": _read(table, kind, "correct").cast(pl.Boolean),
-            "answer": answer,
-            "confidence": _read(table, kind, "confidence"),
-        }
-    )
-
-
-def _read(table: pl.DataFrame, kind: Kind, role: str) -> pl.Series:
-    name = f"{kind}_{role}"
-    cells = optional.find(table, name)
-    if cells is None:
-        raise InputError(
-            f"the input has no {kind} confidence (no column {name}). A run made with {_MADE_BY[kind]} has it"
-        )
-    if cells.dtype == pl.String:
-        cells = cells.set(folded(cells).is_in(MISSING).fill_null(False), None)
-    if role == "correct":
-        values, expected = pl.Series(optional.truths(table, name), nan_to_null=True), "true or false"
-    elif cells.dtype == pl.String:
-        numbers, out_of = read_numbers(cells)
-        values, expected = numbers / out_of.fill_null(1), "a number from 0 to 1"
-    else:
-        values, expected = cells.cast(pl.Float64, strict=False), "a number from 0 to 1"
-    faulty = cells.is_not_null() & ~values.is_between(0, 1 + 1e-9).fill_null(False)
-    if faulty.any():
-        at = faulty.arg_true()[0]
-        raise InputError(
-            f"model {table['model'][at]!r}, question {table['question_id'][at][:80]!r}: "
-            f"the {name} {str(cells[at])[:80]!r} is not {expected}"
-        )
-    return values.clip(0, 1)
+    return read_kind(table, kind).select("correct", answer=answer, confidence="confidence")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Literal, TypeVar, get_args
 
 from evald.errors import InputError
+from evald.report.options import KINDS as KINDS
+from evald.report.options import Kind as Kind
 
-Kind = Literal["stated", "token", "agreement"]
 Method = Literal["platt", "isotonic"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 METHODS: tuple[Method, ...] = get_args(Method)
 MIN_USABLE = 0.95
 

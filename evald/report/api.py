@@ -33,7 +33,7 @@ def summarize(
 
     With `out`, it also writes the report's folder there.
     """
-    table, sources = _load(inputs, scale)
+    table, sources = load_inputs(inputs, scale)
     report = summary.summarize(
         table,
         sources,
@@ -60,7 +60,7 @@ def compare(
 ) -> Comparison:
     """What `evald compare --json` prints, for runs and score files, or for one table from `evald.load`."""
     return compare_models(
-        *_load(inputs, scale),
+        *load_inputs(inputs, scale),
         only=[only] if isinstance(only, str) else only,
         metric=metric,
         max_missing=max_missing,
@@ -68,7 +68,8 @@ def compare(
     )
 
 
-def _load(inputs: Sequence[object], scale: str | None) -> tuple[pl.DataFrame, list[Source]]:
+def load_inputs(inputs: Sequence[object], scale: str | None) -> tuple[pl.DataFrame, list[Source]]:
+    """The scores table of runs and score files, or one table from `evald.load` once it is checked."""
     if len(inputs) == 1 and isinstance(inputs[0], pl.DataFrame):
         return _checked(inputs[0]), []
     paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]

@@ -1,12 +1,11 @@
 """A model's three kinds of confidence, as data."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Struct
 
+from evald.report.options import Kind as Kind
 from evald.report.parts import Bin, Difference, Scored, about
-
-Kind = Literal["stated", "token", "agreement"]
 
 
 class KindScores(Scored, frozen=True, kw_only=True):

@@ -6,14 +6,16 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
+from evald.report.kind_columns import KindColumnError, read_kind
 from evald.report.kind_results import Kind, KindResult, Kinds, KindScores
-from evald.report.optional import find, numbers, truths
+from evald.report.optional import find
+from evald.report.options import KINDS, MADE_BY
 from evald.report.rows import ModelRows, Rows, figures
 from evald.stats.inputs import Flags, Floats, Integers
 from evald.store.status import STATUSES
 
-_OTHERS: tuple[Kind, ...] = ("token", "agreement")
-_NOT_ASKED = {"token": "not asked for (--logprobs)", "agreement": "not asked for (--samples N)"}
+_OTHERS = KINDS[1:]
+_NOT_ASKED = {kind: f"not asked for ({option})" for kind, option in MADE_BY.items()}
 _LONGEST_CAUSE = 200
 
 
@@ -34,7 +36,7 @@ class KindColumns:
         given: dict[Kind, int] = {}
         reasons: dict[Kind, str] = {}
         usable: dict[Kind, tuple[Rows, Flags]] = {}
-        for kind in ("stated", *_OTHERS):
+        for kind in KINDS:
             own = self._own_rows(kind, rows)
             if isinstance(own, str):
                 given[kind], reasons[kind] = 0, own
@@ -88,17 +90,15 @@ class KindColumns:
 
 def _read(table: pl.DataFrame, kind: Kind) -> tuple[Floats, Floats] | str | None:
     """Confidence and correctness with NaN for a gap, or what is wrong with their columns, if it has any."""
-    names = f"{kind}_confidence", f"{kind}_correct"
-    if (cells := find(table, names[0])) is None:
+    if (cells := find(table, f"{kind}_confidence")) is None:
         return None
-    confidence, correct = numbers(table, names[0]), truths(table, names[1])
     if cells.null_count() == len(cells):
         return (np.full(len(cells), np.nan),) * 2
-    if confidence is None or (confidence < 0).any() or (confidence > 1).any():
-        return f"the column {names[0]} does not hold numbers from 0 to 1"
-    if correct is None or np.isnan(correct).all():
-        return f"no column {names[1]} says whether its own answer is right"
-    return confidence, correct
+    try:
+        own = read_kind(table, kind).cast(pl.Float64)
+    except KindColumnError as error:
+        return error.summary
+    return own["confidence"].to_numpy(), own["correct"].to_numpy()
 
 
 def _any_by_question(question: Integers, flags: Flags) -> Flags:

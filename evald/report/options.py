@@ -1,6 +1,7 @@
 """The report's adjustable rules. The command line reads them for its help, so this imports nothing heavy."""
 
 from numbers import Real
+from typing import Literal, get_args
 
 from evald.errors import InputError
 
@@ -16,6 +17,10 @@ COMPARED = {
     "accuracy_answered": "accuracy (all)",
 }
 LOWER_IS_BETTER = ("brier", "ece")
+
+Kind = Literal["stated", "token", "agreement"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+MADE_BY = {"token": "--logprobs", "agreement": "--samples N"}
 
 
 def checked_share(name: str, value: object) -> float:

@@ -84,11 +84,16 @@ def test_an_unfinished_question_is_in_no_kind():
     assert kinds_of(table.with_columns(status=pl.lit("error"))).token.unavailable == "no question is finished"
 
 
+def _with_a_typo():
+    return pl.when(pl.col.question_id == "5").then(pl.lit("ture")).otherwise("token_correct")
+
+
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
-        (lambda table: table.with_columns(pl.col.token_confidence * 100), "numbers from 0 to 1"),
-        (lambda table: table.with_columns(token_confidence=pl.lit("high")), "numbers from 0 to 1"),
+        (lambda table: table.with_columns(pl.col.token_confidence * 100), "a number from 0 to 1"),
+        (lambda table: table.with_columns(token_confidence=pl.lit("high")), "a number from 0 to 1"),
+        (lambda table: table.with_columns(token_correct=_with_a_typo()), "not true or false"),
         (lambda table: table.drop("token_correct"), "no column token_correct"),
         (lambda table: table.drop("token_confidence"), "not asked for (--logprobs)"),
     ],
