@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from statistics import fmean
+from statistics import fmean, median
 
 from harness.clients import CLIENTS, Client, Evald
 from harness.limiters import LIMITERS
@@ -22,14 +22,17 @@ from evald.wire.messages import Reply
 RATES, LATENCIES = (5, 20, 100, 500), (0.1, 1, 10)
 PEERS, PEER_CONCURRENCY = ("inspect-ai", "lm-eval"), 64
 REAL_CASES = [(20, 0.5), (50, 0.2)]  # requests a second, and latency
+TOLD = ["hidden", "headers", "configured"]
 PARTS = ["limits", "scatter", "servers", "overhead", "real"]
 
 
-def grid(told: str, limiter: str, most_requests: int) -> Iterator[tuple[str, list[Scenario]]]:
+def grid(told: str, limiter: str, most_requests: int, seed: int) -> Iterator[tuple[str, list[Scenario]]]:
+    common = {"told": told, "limiter": limiter}
+
     def over(rates=RATES, latencies=LATENCIES, factor=None, **settings) -> list[Scenario]:
         scenarios = [
-            limited(rate, latency, then=factor and rate * factor, told=told, limiter=limiter, **settings)
-            for rate, latency in product(rates, latencies)
+            limited(rate, latency, then=factor and rate * factor, seed=seed + number, **common, **settings)
+            for number, (rate, latency) in enumerate(product(rates, latencies))
         ]
         return [scenario for scenario in scenarios if scenario.requests <= most_requests]
 
@@ -41,12 +44,17 @@ def grid(told: str, limiter: str, most_requests: int) -> Iterator[tuple[str, lis
     if told != "configured":
         yield "limit halves", over((10, 100), factor=0.5)
         yield "limit doubles", over((5, 100), factor=2)
+    if told == "hidden":
+        yield "a 429 takes 150 ms", over(RATES[:3], LATENCIES[1:2], round_trip=0.15, hosted=True)
+        yield "5% scattered 429s too", over(RATES[:3], LATENCIES[:2], stray_429s=0.05)
+        yield "20% scattered 429s too", over(RATES[:3], LATENCIES[:2], stray_429s=0.2)
+        yield "1 to 3 a second", over((1, 2, 3), LATENCIES[:2])
 
 
-def limits(quick: bool) -> None:
+def limits(ways: list[str], quick: bool, seed: int) -> None:
     rows = []
-    for told, limiter in product(("hidden", "headers", "configured"), LIMITERS):
-        for name, scenarios in grid(told, limiter, 3000 if quick else 250_000):
+    for told, limiter in product(ways, LIMITERS):
+        for name, scenarios in grid(told, limiter, 3000 if quick else 250_000, seed):
             outcomes = [simulate(scenario) for scenario in scenarios]
             times = [outcome.time_ratio for outcome in outcomes]
             refused = [outcome.refused_share for outcome in outcomes]
@@ -63,16 +71,28 @@ def limits(quick: bool) -> None:
     print_table(header, rows)
 
 
-def scatter() -> None:
+def scatter(first_seed: int) -> None:
     rows = []
     for share, kind in product((0.02, 0.2), ("stray_429s", "stray_500s")):
-        scenarios = [Scenario(3200, 1, concurrency=32, seed=seed, **{kind: share}) for seed in range(5)]
+        scenarios = [
+            Scenario(3200, 1, concurrency=32, seed=first_seed + seed, **{kind: share}) for seed in range(5)
+        ]
         times = [simulate(scenario).time_ratio for scenario in scenarios]
         rows.append(
             [f"{share:.0%} {kind.removeprefix('stray_')}", f"{fmean(times):.2f}", f"{max(times):.2f}"]
         )
     print("Simulated failures that no limit causes: 3,200 requests, 32 at once, 1 s each, five seeds.\n")
     print_table(["failures", "time / ideal", "worst"], rows)
+    cases = {"the first 3": {"early_429s": range(3)}, "10%": {"stray_429s": 0.1}, "20%": {"stray_429s": 0.2}}
+    rows = []
+    for (name, settings), wait in product(cases.items(), (1, 2, 30)):
+        lost = sorted(
+            simulate(Scenario(count, 0.3, stray_wait=wait, seed=first_seed + seed, **settings)).seconds_lost
+            for count, seed in product((10, 60, 300), range(20))
+        )
+        rows.append([name, str(wait), *(f"{seconds:.1f}" for seconds in (median(lost), lost[-4], lost[-1]))])
+    print("Simulated runs of 10 to 300 requests with 429s and no limit: seconds beyond the waits told.\n")
+    print_table(["refused", "Retry-After", "median", "95th percentile", "worst"], rows)
 
 
 def servers() -> None:
@@ -151,11 +171,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--told", nargs="+", choices=TOLD, default=TOLD, help="which simulated limits")
+    parser.add_argument("--seed", type=int, default=0, help="of the simulated limits and scatter")
     parser.add_argument("--quick", action="store_true", help="small simulated runs; one real case of 10 s")
     arguments = parser.parse_args()
     parts = {
-        "limits": lambda: limits(arguments.quick),
-        "scatter": scatter,
+        "limits": lambda: limits(arguments.told, arguments.quick, arguments.seed),
+        "scatter": lambda: scatter(arguments.seed),
         "servers": servers,
         "overhead": overhead,
         "real": lambda: real(arguments.peers, arguments.quick),

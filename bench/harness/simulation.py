@@ -3,6 +3,7 @@
 import asyncio
 import math
 import random
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count, repeat
 from types import SimpleNamespace
@@ -88,11 +89,16 @@ class Outcome:
     scenario: Scenario
     seconds: float = 0.0
     refusals: list[float] = field(default_factory=list)  # when, for 429s that the limit caused
+    longest_wait: float = 0.0  # the most that one question was told to wait, over all its attempts
     arrivals: list[tuple[float, int]] = field(default_factory=list)  # when, and how many were then held
 
     @property
     def time_ratio(self) -> float:
         return self.seconds / self.scenario.ideal_seconds
+
+    @property
+    def seconds_lost(self) -> float:
+        return self.seconds - self.longest_wait - self.scenario.latency
 
     @property
     def allowed(self) -> tuple[float, float]:
@@ -121,6 +127,7 @@ class Provider:
         self._slots = asyncio.Semaphore(scenario.slots or 1 << 30)
         self._held = 0
         self._arrival = count()
+        self._waits: Counter[asyncio.Task] = Counter()  # a question keeps its task through its retries
 
     async def send(self, request: Request) -> Delivery:
         scenario = self.scenario
@@ -129,7 +136,10 @@ class Provider:
         output = max(round(OUTPUT_TOKENS * length), 1)
         try:
             limits = self._admit(INPUT_TOKENS + output if scenario.unit == "tokens" else scenario.unit_cost)
-        except Failure:
+        except Failure as failure:
+            task = asyncio.current_task()
+            self._waits[task] += failure.retry_after or 0
+            self.outcome.longest_wait = max(self.outcome.longest_wait, self._waits[task])
             await asyncio.sleep(scenario.round_trip / 2)
             raise
         self._held += 1
@@ -196,7 +206,12 @@ async def drive(pacer: ModelPacer, provider: Provider) -> Outcome:
     ledger = SimpleNamespace(refused_settings=(), served_model=None)
     run = SimpleNamespace(ledgers={"m": ledger}, append=lambda record: None)
     lane = Lane(
-        run, model, provider, Admission(model, pacer, None, None), notify=print, on_trouble=on_trouble
+        run,
+        model,
+        provider,
+        Admission(model, pacer, None, None),
+        notify=lambda message: None,
+        on_trouble=on_trouble,
     )
     loop = asyncio.get_running_loop()
     began = loop.time()

@@ -74,8 +74,6 @@ class Gauge:
             return Climb(max(lately, 1), now, rough=True, window=self.window)
         early = not before.rough and before.is_early(refusal.at)
         pace = before.pace(refusal.at)
-        if early and fallback and not (self._cuts or stated):
-            self._trusted_averages = self._failed_tries = min(2 * self._failed_tries + 2, _AVERAGES_TRUSTED)
         if refusal.at - since.at < 0.9 * SHORT_WINDOW or (
             refusal.accepted - since.accepted < _FEW and not lately
         ):
@@ -103,6 +101,8 @@ class Gauge:
                 self.fallback = rate if higher > 1.05 * rate and not early else 0
                 rate = max(rate, higher)
             self._since, self._cuts = refusal, 0
+        if early and rate < 1.06 * fallback and not stated:  # the lower measure was right, as for a bucket
+            self._trusted_averages = self._failed_tries = min(2 * self._failed_tries + 2, _AVERAGES_TRUSTED)
         if self.window > _LONG_WINDOW:
             rate = max(rate, lately)
         return Climb(rate, now, window=self.window)

@@ -82,7 +82,7 @@ class HiddenLimit:
         climb, safe = self._climb, self._is_safe(ticket.sent_at)
         # Replacements can overfill a window at a safe pace, and one more would only overfill the next.
         overfull = bool(
-            climb and safe and not climb.rough and self._gauge.is_full(ticket.sent_at, climb.rate + 0.5)
+            climb and safe and not climb.rough and self._gauge.is_full(ticket.sent_at, climb.rate + 0.9)
         )
         if certain or self._is_proven(now, ticket, wait, safe=safe and not overfull, was_even=was_even):
             return True
@@ -102,6 +102,8 @@ class HiddenLimit:
             round_trip = now - ticket.sent_at
             limited = min(1 / (1 + climb.pace(now) * round_trip), _MOST_REFUSED if safe else _REFUSED_AT_PEAK)
         evidence = self._scatter.evidence(ticket.number, limited=limited, safe=safe)
+        if wait and climb and climb.rough:  # a mistake now would hold the pace down for many such waits
+            return evidence >= _PROOF_LIKELY + min(log(wait), 1)
         if self._is_still_closed(ticket):
             return evidence >= _PROOF_CLOSED or not self._scatter.share
         if climb and self._scatter.share and not knew_scatter:  # the rate may have been measured on scatter

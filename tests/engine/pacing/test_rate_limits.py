@@ -40,6 +40,12 @@ def test_a_limit_that_changes_is_followed(told, time, refused, then):
     assert_near_ideal(limited(30, 0.3, then=then, told=told), time=time, refused=refused)
 
 
+@pytest.mark.parametrize("limiter", ["fixed", "sliding"])
+@pytest.mark.parametrize("then", [20, 80])
+def test_a_hidden_window_that_changes_is_followed(then, limiter):
+    assert_near_ideal(limited(40, 1, then=then, limiter=limiter), time=1.10, refused=0.05)
+
+
 @pytest.mark.parametrize("unit", ["tokens", "caps"])
 @pytest.mark.parametrize(
     ("told", "time", "refused"), [("hidden", 1.10, 0.05), ("headers", 1.05, 0.01), ("configured", 1.05, 0.01)]
@@ -76,8 +82,33 @@ def test_scattered_server_errors_do_not_slow_the_pace():
 def test_scattered_429s_do_not_collapse_the_pace(share, wait):
     # Mistaken for a limit at the start, they would hold the pace at a few requests a second or less.
     for seed in range(20):
-        assert simulate(Scenario(300, 0.2, stray_429s=share, stray_wait=wait, seed=seed)).seconds < 40
+        assert simulate(Scenario(300, 0.2, stray_429s=share, stray_wait=wait, seed=seed)).seconds < 15
 
 
-def test_a_limit_is_found_among_scattered_429s():
-    assert_near_ideal(limited(50, 1, stray_429s=0.05), time=1.25, refused=0.10)
+@pytest.mark.parametrize("wait", [1, 2, 30])
+@pytest.mark.parametrize("refused", [1, 3, 6])
+@pytest.mark.parametrize("requests", [10, 300])
+def test_429s_on_the_first_requests_cost_their_waits_and_no_more(requests, refused, wait):
+    outcome = simulate(Scenario(requests, 0.3, early_429s=range(refused), stray_wait=wait))
+    assert outcome.seconds < 2 * wait + 2.5
+
+
+@pytest.mark.parametrize("wait", [2, 30])
+def test_a_lone_429_with_a_long_wait_teaches_no_rate(wait):
+    assert simulate(Scenario(300, 0.3, early_429s=range(5, 6), stray_wait=wait)).seconds_lost < 2
+
+
+@pytest.mark.parametrize("share", [0.1, 0.2])
+def test_scattered_429s_with_a_longer_wait_cost_a_few_seconds(share):
+    for seed in range(10):
+        assert simulate(Scenario(100, 0.3, stray_429s=share, stray_wait=2, seed=seed)).seconds_lost < 6
+
+
+@pytest.mark.parametrize("limiter", LIMITERS)
+def test_a_limit_is_found_among_scattered_429s(limiter):
+    assert_near_ideal(limited(50, 1, limiter=limiter, stray_429s=0.05), time=1.10, refused=0.05)
+
+
+@pytest.mark.parametrize("rate", [20, 100])
+def test_a_bucket_that_holds_a_tenth_of_a_second(rate):
+    assert_near_ideal(limited(rate, 0.3, window=0.1), time=1.10, refused=0.05)
