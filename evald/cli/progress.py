@@ -25,6 +25,7 @@ from evald.text import dollars, printable
 Work = Callable[[Observer], Coroutine[Any, Any, BatchEnd]]
 
 _RATE_WINDOW_SECONDS = 30
+_IDLE_LINE_SECONDS = 60
 
 
 def watch(work: Work) -> BatchEnd:
@@ -91,7 +92,7 @@ class _PlainLines(Observer):
 
     def __init__(self) -> None:
         self._paces: dict[str, _Pace] = {}
-        self._finished: set[str] = set()
+        self._shown: dict[str, tuple[int, float]] = {}  # how many were done, and when
 
     def started(self, tallies: dict[str, Tally]) -> None:
         self._paces = {printable(label): _Pace(tally) for label, tally in tallies.items()}
@@ -110,12 +111,12 @@ class _PlainLines(Observer):
         self._show()
 
     def _show(self) -> None:
+        now = time.monotonic()
         for label, pace in self._paces.items():
-            if label not in self._finished:
-                line = "{}: {} done, {}, {} left, accuracy {}, confidence {}".format(label, *pace.cells())
-                _tell(line)
-            if not pace.tally.remaining:
-                self._finished.add(label)
+            done, shown_at = self._shown.get(label, (-1, now))
+            if pace.tally.done != done or (pace.tally.remaining and now - shown_at > _IDLE_LINE_SECONDS):
+                self._shown[label] = pace.tally.done, now
+                _tell("{}: {} done, {}, {} left, accuracy {}, confidence {}".format(label, *pace.cells()))
 
 
 class _LiveTable(_PlainLines):

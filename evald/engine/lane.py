@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from math import inf
 from typing import Any
 
 from msgspec.structs import replace
@@ -47,7 +48,8 @@ class Lane:
         self._admission = admission
         self._notify = notify
         self._on_trouble = on_trouble
-        self._health = Health(model.endpoint.timeout)
+        in_process = model.endpoint.profile.dialect == "transformers"  # which is slow, but does not stall
+        self._health = Health(model.endpoint.timeout or (inf if in_process else None))
         # Hosts differ, as in quantization, so a resumed run keeps to the one that it began with.
         self._stays_with_host = model.endpoint.profile.quirks.routes_to_hosts and not model.endpoint.replicas
         self._loop = asyncio.get_running_loop()
