@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 import traceback
+from pathlib import Path
 
 from evald.errors import EvaldError, StorageError
 
@@ -27,11 +28,11 @@ class _Watch(threading.Thread):
         super().__init__(daemon=True)
         self.deadline = math.inf
         self._daemon_pid = daemon_pid
-        self._megabytes = max(megabytes, _peak_megabytes())  # on Linux, the peak starts at the daemon's
+        self._megabytes = megabytes
 
     def run(self) -> None:
         while os.getppid() == self._daemon_pid:
-            if _peak_megabytes() > self._megabytes:
+            if _megabytes_used() > self._megabytes:
                 os._exit(OVER_MEMORY)
             if time.monotonic() > self.deadline:
                 os._exit(OVER_TIME)
@@ -39,10 +40,11 @@ class _Watch(threading.Thread):
         os._exit(0)
 
 
-def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1 << (20 if sys.platform == "darwin" else 10)
-    )
+def _megabytes_used() -> float:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 << 20)
+    # On Linux, that figure starts at the daemon's own peak.
+    return int(Path("/proc/self/status").read_bytes().partition(b"VmRSS:")[2].split()[0]) / (1 << 10)
 
 
 def _answer(order: bytes) -> bytes:
