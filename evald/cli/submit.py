@@ -23,7 +23,7 @@ from evald.text import printable
     "-m", "--model", "models", metavar="ENDPOINT/MODEL", multiple=True, required=True, help="Repeatable."
 )
 @click.option("--name", metavar="TEXT", help="A name for the run; by default the file's.")
-@click.option("--limit", type=int, metavar="N", help="Ask only the first N questions.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Ask only the first N questions.")
 @click.option("--max-cost", type=float, metavar="USD", help="A spending cap below the daemon's own.")
 @click.option("--idempotency-key", metavar="TEXT", help="The same command with this key gives the same run.")
 @wait_option

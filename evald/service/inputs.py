@@ -1,5 +1,7 @@
 """What a client may send: never an address, a key, a path or a price. Other fields are refused."""
 
+import re
+from codecs import BOM_UTF8
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -110,17 +112,19 @@ class BankQuery(Input, frozen=True, kw_only=True):
 
 
 class TableQuery(Input, frozen=True, kw_only=True):
-    name: FileName = "scores.csv"
+    name: FileName | None = None
     scale: Annotated[Scale, about("Needed only where the table does not tell it.")] | None = None
     format: Literal["html", "json", "zip"] = "json"
 
 
-def decoded(content: bytes | str, shape: type[Shape], what: str = "the body") -> Shape:
+def decoded(content: bytes, shape: type[Shape], what: str = "the body") -> Shape:
     try:
-        return msgspec.json.decode(content, type=shape)
+        return msgspec.json.decode(content.removeprefix(BOM_UTF8), type=shape)
     except msgspec.ValidationError as error:
         raise InputError(f"{what}: {error}") from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Refusal(400, f"{what} is not valid JSON: {error}") from None
+        # Python's json module writes a table's empty cells so.
+        advice = ". JSON has no NaN; send null" if re.search(rb"[:,\[]\s*NaN\s*[,}\]]", content) else ""
+        raise Refusal(400, f"{what} is not valid JSON: {error}{advice}") from None
     except RecursionError:
         raise Refusal(400, f"{what} is nested too deeply") from None

@@ -1,5 +1,6 @@
 """Jobs for a worker process: from a submission's body to a run folder, or to an estimate."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
@@ -82,6 +83,7 @@ def _study(
         if submission.questions is not None and submission.bank is None:
             questions, count = submission.questions, len(submission.questions)
             columns = submission.columns or BankHints()
+            stack.enter_context(_advice_as_fields())
         elif submission.bank is not None and submission.questions is None:
             if submission.columns is not None:
                 raise InputError("a bank's `columns` are given when it is uploaded")
@@ -93,6 +95,16 @@ def _study(
         study = replace(resolve_study(questions, submission.models, options), columns=columns)
         _check_affordable(study, min(count, study.limit or count), limits)
         yield study, name
+
+
+@contextmanager
+def _advice_as_fields() -> Iterator[None]:
+    """The readers advise options of the command line, which a submission gives under `columns`."""
+    try:
+        yield
+    except InputError as error:
+        advice = re.sub(r"--column (\w+)=NAME", r"`columns.\1`", str(error))
+        raise InputError(advice.replace("--key-base", "`columns.key_base`")) from None
 
 
 def _check_affordable(study: Study, questions: int, limits: Limits) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Struct
 
 from evald.engine.estimate import ModelEstimate
+from evald.extraction.scales import Scale
 from evald.report.parts import StatusCounts, about
 from evald.store.records import Reader
 from evald.store.status import Status
@@ -145,6 +146,7 @@ class ReplyView(Struct, frozen=True, kw_only=True):
     answer: Annotated[str | None, about("In the bank's lettering, even if shuffled.")]
     correct: bool | None
     confidence: float | None
+    scale: Annotated[Scale, about("On which the prompt asked for the confidence.")]
     answer_span: Span
     confidence_span: Span
     answer_by: Reader | None

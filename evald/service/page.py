@@ -29,8 +29,7 @@ def page_files() -> dict[str, Path]:
         for path in sorted(FOLDER.rglob("*"))
         if path.suffix in _MEDIA_TYPES
     }
-    files["/base.css"] = _REPORT_ASSETS / "base.css"
-    return files | ({"/": files["/index.html"]} if "/index.html" in files else {})
+    return files | {"/": files["/index.html"], "/base.css": _REPORT_ASSETS / "base.css"}
 
 
 def page_response(path: Path) -> web.Response:
@@ -42,4 +41,4 @@ def page_response(path: Path) -> web.Response:
 def _viewer_policy() -> str:
     """A report shown in its frame inherits this, and carries its own styles and one script inline."""
     script = b64encode(sha256((_REPORT_ASSETS / "report.js").read_text("utf-8").encode()).digest()).decode()
-    return _POLICY.format(script=f" 'sha256-{script}'", style=" 'unsafe-inline'") + "; frame-src blob:"
+    return _POLICY.format(script=f" 'sha256-{script}'", style=" 'unsafe-inline'")

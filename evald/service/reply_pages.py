@@ -55,6 +55,7 @@ def _view(reply: ScoredReply) -> ReplyView:
         answer=reply.answer,
         correct=None if reply.answer is None else reply.answer == question.gold,
         confidence=reply.confidence,
+        scale=reply.scale,
         answer_span=history.answer_span,
         confidence_span=history.confidence_span,
         answer_by=history.answer_by,

@@ -25,9 +25,9 @@ def report_on_run(run: Path, scratch: Path, query: ReportQuery) -> Path:
         return _report(Path(run.name), run.name, None, scratch, query)
 
 
-def report_on_table(scratch: Path, query: TableQuery, limits: Limits) -> Path:
-    with opened_upload(scratch, query.name, limits) as path:
-        return _report(path, query.name, query.scale, scratch, ReportQuery(format=query.format))
+def report_on_table(scratch: Path, name: str, query: TableQuery, limits: Limits) -> Path:
+    with opened_upload(scratch, name, limits) as path:
+        return _report(path, name, query.scale, scratch, ReportQuery(format=query.format))
 
 
 def _report(source: Path, name: str, scale: str | None, scratch: Path, query: ReportQuery) -> Path:

@@ -317,6 +317,7 @@ def test_spans_count_code_points_and_a_reading_can_be_corrected(user, daemon, se
 
     def correct(answer, confidence):
         card.get_by_text("Correct this reading").click()
+        expect(card).to_contain_text("asked for 0 to 10, where 8 is 80%")
         card.get_by_label("Answer").select_option(answer)
         card.get_by_label("Confidence, in percent").fill(confidence)
         card.get_by_role("button").click()

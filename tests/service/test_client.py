@@ -38,6 +38,7 @@ def test_faults_are_named(daemon, tmp_path):
     bank = write_questions(tmp_path / "bank.jsonl", [*questions(2), {"question": "?"}])
     assert "bank.jsonl, line 3" in ask(daemon, "submit", bank, "-m", "gpu/m", status=2).stderr
     assert "--max-cost" in ask(daemon, "submit", bank, "-m", "gpu/m", "--max-cost", "inf", status=2).stderr
+    assert "--limit" in ask(daemon, "submit", bank, "-m", "gpu/m", "--limit", 0, status=2).stderr
     assert "no such run" in ask(daemon, "cancel", "../x", status=2).stderr
     assert "another token" in evald("status", "--url", daemon.url, env={"EVALD_TOKEN": "x"}, status=2).stderr
 

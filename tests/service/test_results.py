@@ -101,6 +101,9 @@ def test_a_table_is_scored_with_no_model(daemon):
     assert report["sources"][0]["path"] == "mine.csv"
     assert report["models"][0]["brier"]["value"] == pytest.approx((0.1**2 + 0.6**2) / 2)
     assert "mine.csv" in daemon.refusal(422, "POST", "/v1/score?name=mine.csv", b"a,b\n1,2\n")
+    rows = json.dumps([{"confidence": 0.9, "correct": 1}, {"confidence": 0.6, "correct": 0}] * 5).encode()
+    unnamed = daemon.call("POST", "/v1/score", rows, {"Content-Type": "application/json"}, 200).json()
+    assert unnamed["models"][0]["brier"] == report["models"][0]["brier"]
 
 
 def test_replies_come_confident_and_wrong_first_with_their_spans(daemon, run):
@@ -113,6 +116,7 @@ def test_replies_come_confident_and_wrong_first_with_their_spans(daemon, run):
     for reply in replies[:14]:
         assert reply["text"][slice(*reply["answer_span"])] == reply["answer"]
         assert int(reply["text"][slice(*reply["confidence_span"])]) == reply["confidence"] * 10
+        assert reply["scale"] == "0-10"
     assert daemon.get(f"/v1/runs/{run}/replies?status=no_confidence")["total"] == 1
 
 
@@ -164,8 +168,16 @@ def test_a_workbook_is_described_estimated_and_asked(daemon, model, calls):
 def test_a_faulty_question_is_named_and_nothing_is_kept_or_sent(daemon, model, calls):
     name, asked, before = model(), questions(5), set((daemon.data / "runs").iterdir())
     asked[3]["answer"] = "Q"
-    assert "item 4" in daemon.refusal(422, "POST", "/v1/runs", {"questions": asked, "models": [name]})
+    detail = daemon.refusal(422, "POST", "/v1/runs", body := {"questions": asked, "models": [name]})
+    assert "item 4" in detail and "`columns.answer`" in detail and "--" not in detail
+    asked[3] |= {"answer": "A", "topic": float("nan")}
+    assert "NaN; send null" in daemon.refusal(400, "POST", "/v1/runs", body)
     assert set((daemon.data / "runs").iterdir()) == before and not calls(name)
+
+
+def test_a_body_may_start_with_a_byte_order_mark(daemon):
+    body = json.dumps({"questions": questions(2), "models": ["gpu/m"]}).encode("utf-8-sig")
+    assert daemon.call("POST", "/v1/estimate", body, status=200).json()["questions"] == 2
 
 
 def test_a_small_workbook_that_unpacks_past_the_limit_is_refused(daemon):

@@ -63,11 +63,13 @@ async def get_report(service: Service, request: web.Request, query: ReportQuery)
 async def score_table(service: Service, request: web.Request, query: TableQuery) -> web.StreamResponse:
     """The report on a score table, with no model asked.
 
-    The body is the file itself, in any form that `evald report` reads. It is not kept.
+    The body is the file itself, in any form that `evald report` reads. It is not kept. Without `name`, its
+    Content-Type tells the format, or else it is CSV.
     """
-    file = stored_name(query.name)
+    kind = next((kind for kind, media in MEDIA_TYPES.items() if media == request.content_type), "csv")
+    file = stored_name(name := query.name or f"scores.{kind}")
     with service.calls.joined():
         async with service.data.scratch() as scratch:
             await receive(request, scratch / file, service.limits.body_mb)
-            report = await service.drawing.call(report_on_table, scratch, query, service.limits)
+            report = await service.drawing.call(report_on_table, scratch, name, query, service.limits)
             return await download(request, report, f"report.{query.format}")

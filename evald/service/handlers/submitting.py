@@ -112,7 +112,7 @@ async def upload_bank(service: Service, request: web.Request, query: BankQuery) 
     The body is the file itself. It is kept for a day. The same upload gets the same id.
     """
     data, limits = service.data, service.limits
-    columns, file = decoded(query.columns or "{}", BankHints, "columns"), stored_name(query.name)
+    columns, file = decoded((query.columns or "{}").encode(), BankHints, "columns"), stored_name(query.name)
     with service.calls.joined():
         async with data.scratch() as scratch:
             (staged := scratch / "bank").mkdir()

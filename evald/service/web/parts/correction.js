@@ -4,6 +4,11 @@ import { h } from "../lib/dom.js";
 import { letter, stated } from "../lib/format.js";
 import { alertSlot, field, guarded, numberIn, numberInput, select } from "./controls.js";
 
+function onScale(scale) {
+  const [low, high] = scale.split("-");
+  return `The model was asked for ${low} to ${high}, where ${0.8 * high} is 80%.`;
+}
+
 export function correctionForm(runId, reply, onSaved) {
   const choice = (words, position) => {
     const shown = reply.order ? ` (shown as ${letter(reply.order.indexOf(letter(position)))})` : "";
@@ -39,7 +44,7 @@ export function correctionForm(runId, reply, onSaved) {
       "div",
       { class: "fields" },
       field("Answer", answer),
-      field("Confidence, in percent", confidence, "8 out of 10 is 80. Leave it empty if none is given."),
+      field("Confidence, in percent", confidence, `${onScale(reply.scale)} Leave it empty if none is given.`),
     ),
     alert,
     save,
