@@ -4,22 +4,22 @@
     python bench/everything.py --million
 
 Each figure is one run of one fresh process, imports included, against a mock that answers at once.
-Growth is the larger size's figure over the usual size's. Above ten, it is faster than the input's.
+Growth is the larger size's figure over the usual size's. The exit status is 1 if any outgrows its job.
 """
 
 import argparse
 import sys
 import tempfile
 import time
+from math import comb
 from pathlib import Path
 
-from harness.features import COMMAND, FEATURES, PYTHON, Feature
+from harness.features import COMMAND, FEATURES, MOST_COMPARED, PYTHON, TENFOLD, Feature
 from harness.markdown import print_table
 from harness.mock import Settings, running_mock
 from harness.workspace import Cost, Size, Workspace
 
-USUAL, MORE_QUESTIONS, MORE_MODELS = Size(300, 48), Size(3000, 48), Size(300, 480)
-MILLION = Size(20_834, 48)
+USUAL, LONGER, MILLION = Size(300, 48), Size(3000, 48), Size(20_834, 48)
 MAKERS = {feature.makes: feature for feature in FEATURES}
 COST_HEADINGS = ("wall s", "CPU s", "peak MB")
 
@@ -43,19 +43,20 @@ def cells(cost: Cost) -> list[str]:
     return [f"{cost.wall:.2f}", f"{cost.cpu:.2f}", f"{cost.peak_mb:.0f}"]
 
 
-def print_growth(larger: Size, rows: list[tuple[Feature, Cost, Cost]]) -> bool:
-    """Whether CPU time and memory grew no faster than the input."""
+def print_growth(usual: dict[Feature, Cost], space: Workspace, factor: float, unit: str) -> bool:
+    """Measure the features at a size of `factor` times the work. False if CPU time or memory grows more."""
     lines, worst = [], 0.0
-    for feature, usual, large in rows:
-        growth = (large.cpu / usual.cpu, large.peak_mb / usual.peak_mb)
+    for feature, small in usual.items():
+        large = measure(feature, space)
+        growth = (large.cpu / small.cpu, large.peak_mb / small.peak_mb)
         worst = max(worst, *growth)
-        factors = [f"{factor:.1f}" + " FAULT" * (factor > 10) for factor in growth]
-        lines.append([feature.name, feature.interface, *cells(usual), *cells(large), *factors])
+        shown = [f"{times:.1f}" + " FAULT" * (times > factor) for times in growth]
+        lines.append([feature.name, feature.interface, *cells(small), *cells(large), *shown])
     if lines:
-        print(f"Questions x models: {USUAL}, then {larger}\n")
-        headings = [*COST_HEADINGS, *(f"10x {heading}" for heading in COST_HEADINGS)]
+        print(f"Questions x models: {USUAL}, then {space.size}, which is {factor:.0f} times the {unit}\n")
+        headings = [*COST_HEADINGS, *(f"then {heading}" for heading in COST_HEADINGS)]
         print_table(["feature", "interface", *headings, "CPU growth", "memory growth"], lines)
-    return worst <= 10
+    return worst <= factor
 
 
 def warm_up(space: Workspace) -> None:
@@ -96,14 +97,14 @@ def main() -> int:
             print_table(["feature", *COST_HEADINGS], rows)
             linear = True
         else:
-            usual = [(feature, measure(feature, space(USUAL))) for feature in features]
-            longer = [(feature, cost, measure(feature, space(MORE_QUESTIONS))) for feature, cost in usual]
-            wider = [
-                (feature, cost, measure(feature, space(MORE_MODELS)))
-                for feature, cost in usual
-                if feature.pairs
-            ]
-            linear = print_growth(MORE_QUESTIONS, longer) & print_growth(MORE_MODELS, wider)
+            usual = {feature: measure(feature, space(USUAL)) for feature in features}
+            linear = print_growth(usual, space(LONGER), LONGER.questions / USUAL.questions, "questions")
+            for models, factor, unit in (
+                (TENFOLD, TENFOLD / USUAL.models, "models"),
+                (MOST_COMPARED, comb(MOST_COMPARED, 2) / comb(USUAL.models, 2), "pairs"),
+            ):
+                chosen = {feature: cost for feature, cost in usual.items() if feature.wide == models}
+                linear &= print_growth(chosen, space(Size(USUAL.questions, models)), factor, unit)
     print(f"The benchmark took {time.monotonic() - began:.0f} s.", file=sys.stderr)
     return int(not linear)
 

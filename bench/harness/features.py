@@ -12,6 +12,7 @@ from harness.workspace import Workspace
 Calls = Callable[[Daemon, Workspace], None]
 COMMAND, PYTHON, HTTP = "command", "Python", "HTTP"
 STATUS_CALLS = 200
+TENFOLD, MOST_COMPARED = 480, 200  # models; a comparison takes no more than the second
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Feature:
     expect: str  # in the output, so that work left undone is not taken for speed
     needs: tuple[str, ...] = ()  # files that another feature makes, or else `harness.inputs`
     makes: str = "out"  # removed beforehand
-    pairs: bool = False  # its work may grow with the pairs of models
+    wide: int | None = None  # where pairs of models matter, how many models it is also timed with
     million: bool = False
 
 
@@ -152,20 +153,27 @@ FEATURES = [
     Feature(
         "report json of an export", COMMAND, "report export.csv --json", _LAST, ("export.csv",), million=True
     ),
-    Feature("report json of a table", COMMAND, "report scores.csv --json", _LAST, TABLE, pairs=True),
+    Feature("report json of a table", COMMAND, "report scores.csv --json", _LAST, TABLE, wide=TENFOLD),
     Feature(
         "report json of a table",
         HTTP,
         _call("/v1/score?name=scores.csv", "scores.csv"),
         _LAST,
         TABLE,
-        pairs=True,
+        wide=TENFOLD,
     ),
     Feature(
-        "report folder of a table", COMMAND, "report scores.csv --out out", "report.html", TABLE, pairs=True
+        "report folder of a table", COMMAND, "report scores.csv --out out", "report.html", TABLE, wide=TENFOLD
     ),
-    Feature("compare", COMMAND, "compare scores.csv", _LAST, TABLE, pairs=True),
-    Feature("compare", PYTHON, "print(len(evald.compare('scores.csv').pairs))", "{pairs}", TABLE, pairs=True),
+    Feature("compare", COMMAND, "compare scores.csv", _LAST, TABLE, wide=MOST_COMPARED),
+    Feature(
+        "compare",
+        PYTHON,
+        "print(len(evald.compare('scores.csv').pairs))",
+        "{pairs}",
+        TABLE,
+        wide=MOST_COMPARED,
+    ),
     Feature("calibrate", COMMAND, "calibrate run --target-error 0.2", _LAST, RUN),
     Feature("calibrate", PYTHON, "print(len(evald.calibrate('run').models))", "{models}", RUN),
     Feature("gate", COMMAND, f"gate run --require '{_RULE}' --min-usable 0.8", _LAST, RUN),
