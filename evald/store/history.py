@@ -89,12 +89,14 @@ class HistoryLedger(Ledger):
 
 
 def read_histories(
-    folder: Path, manifest: Manifest, keys: Sequence[str], golds: Sequence[str]
+    folder: Path, manifest: Manifest, keys: Sequence[str], golds: Sequence[str], *, spans: bool = True
 ) -> dict[str, HistoryLedger]:
-    """By model. Takes no lock, so it also shows a run in progress."""
+    """By model. Takes no lock, so it also shows a run in progress. Spans take much memory."""
     positions = {key: position for position, key in enumerate(keys)}
     ledgers = {label: HistoryLedger(positions, golds, entry) for label, entry in manifest.models.items()}
     for offset, record in JournalReader(folder / layout.JOURNAL):
         if ledger := ledgers.get(record.model):
+            if not spans and isinstance(record, Values):
+                record.answer_span = record.confidence_span = None
             ledger.add(offset, record)
     return ledgers

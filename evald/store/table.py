@@ -35,9 +35,10 @@ def run_table(folder: Path) -> pl.DataFrame:
     manifest = read_manifest(folder)
     questions, fields = _question_columns(folder / layout.QUESTIONS)
     keys, golds = questions["question_key"].to_list(), questions["gold"].to_list()
-    ledgers = read_histories(folder, manifest, keys, golds)
+    ledgers = read_histories(folder, manifest, keys, golds, spans=False)
+    # Each ledger is let go once it is read: together they are larger than the table.
     rows = pl.concat(
-        _model_rows(label, ledger, manifest.models[label].logprobs) for label, ledger in ledgers.items()
+        _model_rows(label, ledgers.pop(label), entry.logprobs) for label, entry in manifest.models.items()
     )
     asked = rows["position"]
     table = rows.hstack(questions[asked]).with_columns(
