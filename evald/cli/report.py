@@ -1,6 +1,7 @@
 """`evald report`, and what it shares with `evald compare`."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -119,6 +120,8 @@ def command(
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """The libraries load objects that live to the end, so a search for cycles among them is wasted."""
+    # Read as numpy loads. Its threads gain nothing on such small products, and spin on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
         yield
