@@ -25,7 +25,7 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     banks: Count = 1000
     calls: Count = 1000  # that carry a body or need a worker, at once
     streams: Count = 500
-    worker_mb: Count = 4096
+    worker_mb: Count = 8192
     worker_seconds: Count = 600
     outage_seconds: Annotated[float, Meta(ge=0)] = 1800.0
     shutdown_seconds: Annotated[float, Meta(ge=0, le=86_400)] = 10.0
@@ -34,6 +34,10 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """The spending cap of a run whose client asked for so much."""
         cap = self.max_cost if asked is None else min(asked, self.max_cost)
         return None if math.isinf(cap) else cap
+
+    def check_cap(self, asked: float | None) -> None:
+        if asked is not None and asked > self.max_cost:
+            raise InputError(f"max_cost is over this daemon's limit of ${self.max_cost:g} for a run")
 
 
 class Server(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

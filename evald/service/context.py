@@ -1,8 +1,9 @@
 """The parts of a running daemon, as its handlers see them."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 from evald.engine.endpoints import Endpoints
 from evald.service.catalog import build_catalog
@@ -46,6 +47,13 @@ class Service:
         self.streams = Crowd(limits.streams, "event streams")
         self.arriving = 0  # submissions that have a place in the queue and are still being read
         self.closing = asyncio.Event()
+
+    @asynccontextmanager
+    async def workspace(self) -> AsyncIterator[Path]:
+        """A place among the calls in progress, with a folder that lasts as long."""
+        with self.calls.joined():
+            async with self.data.scratch() as scratch:
+                yield scratch
 
     async def aclose(self) -> None:
         await asyncio.gather(

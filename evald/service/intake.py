@@ -60,18 +60,13 @@ def estimate_run(body: Path, banks: Path, catalog: Catalog) -> RunEstimate:
     )
 
 
-def check_cap(asked: float | None, limits: Limits) -> None:
-    if asked is not None and asked > limits.max_cost:
-        raise InputError(f"max_cost is over this daemon's limit of ${limits.max_cost:g} for a run")
-
-
 @contextmanager
 def _study(
     submission: Submission, banks: Path, catalog: Catalog, out: Path
 ) -> Iterator[tuple[Study, str | None]]:
     """With the name to show for it."""
     limits, name = catalog.config.limits, submission.name
-    check_cap(submission.max_cost, limits)
+    limits.check_cap(submission.max_cost)
     if any((submission.template or "").count(part) > _MOST_REPEATS for part in ("{question}", "{options}")):
         raise InputError(f"the template may hold {{question}} and {{options}} {_MOST_REPEATS} times at most")
     options = catalog.options_for(submission.models)

@@ -45,7 +45,7 @@ class Operation:
             query = msgspec.convert(dict(request.query), self.hints.get("query", Input), strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise InputError(f"the query: {error}") from None
-        result = await self.handler(service, request, *[query] * ("query" in self.hints))
+        result = await self.handler(service, request, *([query] if "query" in self.hints else []))
         if isinstance(result, web.StreamResponse):
             return result
         return web.Response(status=self.status) if result is None else json_response(result, self.status)

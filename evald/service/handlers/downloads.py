@@ -68,8 +68,7 @@ async def score_table(service: Service, request: web.Request, query: TableQuery)
     """
     kind = next((kind for kind, media in MEDIA_TYPES.items() if media == request.content_type), "csv")
     file = stored_name(name := query.name or f"scores.{kind}")
-    with service.calls.joined():
-        async with service.data.scratch() as scratch:
-            await receive(request, scratch / file, service.limits.body_mb)
-            report = await service.drawing.call(report_on_table, scratch, name, query, service.limits)
-            return await download(request, report, f"report.{query.format}")
+    async with service.workspace() as scratch:
+        await receive(request, scratch / file, service.limits.body_mb)
+        report = await service.drawing.call(report_on_table, scratch, name, query, service.limits)
+        return await download(request, report, f"report.{query.format}")

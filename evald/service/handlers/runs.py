@@ -9,7 +9,6 @@ from evald.errors import StorageError
 from evald.service.bodies import small_json
 from evald.service.context import Service
 from evald.service.inputs import Input, Resumption, RunQuery
-from evald.service.intake import check_cap
 from evald.service.operations import Operations
 from evald.service.outputs import RunPage, RunStatus
 
@@ -50,7 +49,7 @@ async def pause_run(service: Service, request: web.Request) -> RunStatus:
 async def resume_run(service: Service, request: web.Request) -> RunStatus:
     """Ask what remains of a paused or failed run, maybe under another spending cap."""
     cap = (await small_json(request, Resumption)).max_cost
-    check_cap(cap, service.limits)
+    service.limits.check_cap(cap)
     return (await service.runs.move(request.match_info["id"], "queued", cap)).status
 
 

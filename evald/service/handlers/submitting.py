@@ -46,14 +46,13 @@ async def submit_run(service: Service, request: web.Request) -> web.Response:
     key = _hashed_key(request)
     if not (key and _run_of(service, key)):
         service.runs.require_room(service.arriving)  # before the upload, to refuse quickly
-    with service.calls.joined():
-        async with service.data.scratch() as scratch:
-            digest = await receive(request, scratch / "body", service.limits.body_mb)
-            async with service.runs.lock(key) if key else nullcontext():
-                earlier = _run_of(service, key) if key else None
-                if earlier and earlier.digest != digest:
-                    raise InputError(f"this {_KEY} was used for another submission, run {earlier.status.id}")
-                status = (earlier or await _create(service, scratch, key, digest)).status
+    async with service.workspace() as scratch:
+        digest = await receive(request, scratch / "body", service.limits.body_mb)
+        async with service.runs.lock(key) if key else nullcontext():
+            earlier = _run_of(service, key) if key else None
+            if earlier and earlier.digest != digest:
+                raise InputError(f"this {_KEY} was used for another submission, run {earlier.status.id}")
+            status = (earlier or await _create(service, scratch, key, digest)).status
     response = json_response(status, 201)
     response.headers["Location"] = f"/v1/runs/{status.id}"
     if earlier:
@@ -97,12 +96,9 @@ async def _create(service: Service, scratch: Path, key: str | None, digest: str)
 @operation("POST", "/v1/estimate", body=Submission)
 async def estimate(service: Service, request: web.Request) -> RunEstimate:
     """Check a submission and estimate its cost and time. Nothing is sent or stored."""
-    with service.calls.joined():
-        async with service.data.scratch() as scratch:
-            await receive(request, scratch / "body", service.limits.body_mb)
-            return await service.intake.call(
-                estimate_run, scratch / "body", service.data.banks, service.catalog
-            )
+    async with service.workspace() as scratch:
+        await receive(request, scratch / "body", service.limits.body_mb)
+        return await service.intake.call(estimate_run, scratch / "body", service.data.banks, service.catalog)
 
 
 @operation("POST", "/v1/banks", status=201, body=FILE)
@@ -111,17 +107,16 @@ async def upload_bank(service: Service, request: web.Request, query: BankQuery) 
 
     The body is the file itself. It is kept for a day. The same upload gets the same id.
     """
-    data, limits = service.data, service.limits
+    limits = service.limits
     columns, file = decoded((query.columns or "{}").encode(), BankHints, "columns"), stored_name(query.name)
-    with service.calls.joined():
-        async with data.scratch() as scratch:
-            (staged := scratch / "bank").mkdir()
-            digest = await receive(request, staged / file, limits.body_mb)
-            bank_id = hashlib.sha256(msgspec.json.encode((digest, query.name, columns))).hexdigest()[:24]
-            if bank := await _renewed(service, bank_id):
-                return bank
-            bank = await service.intake.call(describe_upload, staged, bank_id, query.name, columns, limits)
-            return await _renewed(service, bank_id, staged) or bank
+    async with service.workspace() as scratch:
+        (staged := scratch / "bank").mkdir()
+        digest = await receive(request, staged / file, limits.body_mb)
+        bank_id = hashlib.sha256(msgspec.json.encode((digest, query.name, columns))).hexdigest()[:24]
+        if bank := await _renewed(service, bank_id):
+            return bank
+        bank = await service.intake.call(describe_upload, staged, bank_id, query.name, columns, limits)
+        return await _renewed(service, bank_id, staged) or bank
 
 
 async def _renewed(service: Service, bank_id: str, staged: Path | None = None) -> Bank | None:
