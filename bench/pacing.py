@@ -38,6 +38,7 @@ def grid(told: str, limiter: str, most_requests: int, seed: int) -> Iterator[tup
 
     yield "1 s window", over()
     yield "1 s window, --concurrency 8192", over(concurrency=8192)
+    yield "1 s window, 40% of the time without CPU", over(RATES[1:3], LATENCIES[:1], stalls=0.4)
     yield "60 s window", over(RATES[:3], window=60)
     yield "tokens, 1 s window", over(RATES[1:3], unit="tokens", spread=0.3)
     yield "tokens, 60 s window", over(RATES[:2], unit="tokens", spread=0.3, window=60)

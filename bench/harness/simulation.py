@@ -44,6 +44,7 @@ class Scenario:
     early_429s: range = range(0)  # the arrivals, counted from 0, that are refused whatever the pace
     stray_wait: float | None = 1
     stray_500s: float = 0.0
+    stalls: float = 0.0  # the share of each tenth of a second for which the process gets no CPU, on average
     slots: int | None = None
     slowdown: float = 0.0  # a full batch takes 1 + this times as long
     loading: float = 0.0  # seconds before the first request is served
@@ -127,7 +128,13 @@ class Provider:
         self._slots = asyncio.Semaphore(scenario.slots or 1 << 30)
         self._held = 0
         self._arrival = count()
+        if scenario.stalls:
+            self._stall()
         self._waits: Counter[asyncio.Task] = Counter()  # a question keeps its task through its retries
+
+    def _stall(self) -> None:
+        self._loop.call_later(0.1, self._stall)
+        self._loop.freeze(self._random.uniform(0, 0.2 * self.scenario.stalls))
 
     async def send(self, request: Request) -> Delivery:
         scenario = self.scenario

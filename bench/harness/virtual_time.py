@@ -22,6 +22,10 @@ class VirtualTimeLoop(asyncio.SelectorEventLoop):
     def time(self) -> float:
         return self._jump.now
 
+    def freeze(self, seconds: float) -> None:
+        """Time passes and nothing runs, as when the process is not given the CPU."""
+        self._jump.now += seconds
+
 
 def run_virtually(coroutine):
     with asyncio.Runner(loop_factory=VirtualTimeLoop) as runner:

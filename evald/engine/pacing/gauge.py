@@ -11,8 +11,8 @@ from math import inf
 from typing import NamedTuple
 
 from evald.engine.pacing.climb import Climb
+from evald.engine.pacing.schedule import SHORT_WINDOW
 
-SHORT_WINDOW = 1.0
 _FEW = 5  # accepted requests, too few for a measure
 _LONG_WINDOW = 2.5
 _EDGE = 0.008  # seconds: a request sent just before a window may have arrived in it

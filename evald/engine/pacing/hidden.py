@@ -4,9 +4,9 @@ from collections import deque
 from math import inf, log
 
 from evald.engine.pacing.climb import Climb
-from evald.engine.pacing.gauge import SHORT_WINDOW, Gauge, Mark
-from evald.engine.pacing.ramp import CATCH_UP
+from evald.engine.pacing.gauge import Gauge, Mark
 from evald.engine.pacing.scatter import Scatter
+from evald.engine.pacing.schedule import SHORT_WINDOW, Schedule
 from evald.engine.pacing.ticket import Ticket
 
 _SHORTEST_PAUSE = 0.03
@@ -14,7 +14,7 @@ _LONGEST_STEP = 0.25  # between tries, while a window of a second may yet open
 _LONGEST_GUESSED_PAUSE = 8.0
 _PROBE_SECONDS = 0.2  # for the first request after a long pause to be refused
 _IDLE_SECONDS = 3.0
-_JITTER = 0.02  # in the time that a request takes to arrive
+_TRANSIT = 0.02  # by which the time that requests take to arrive may differ
 # The log of the odds at which 429s are put down to a limit, the lower the more a limit was to be expected.
 _PROOF_DUE, _PROOF_CLOSED, _PROOF_LIKELY, _PROOF = 1.5, 2.5, 4.5, 5.5
 # Shares of requests: those refused by a limit that is far exceeded, and by one that is only just.
@@ -28,9 +28,14 @@ def _long_wait(retry_after: float | None) -> float:
     return retry_after if retry_after and retry_after > SHORT_WINDOW else 0
 
 
+def _verdict_seconds(now: float, refused: Ticket) -> float:
+    return min(1.5 * (now - refused.sent_at), _PROBE_SECONDS)
+
+
 class HiddenLimit:
     def __init__(self) -> None:
-        self._due_at = self._held_until = -inf
+        self._even = Schedule()
+        self._held_until = -inf
         self._replacements = 0  # the pace is of requests accepted, so one that is refused may be replaced
         self._climb: Climb | None = None
         self._gauge = Gauge()
@@ -45,22 +50,23 @@ class HiddenLimit:
 
     @property
     def ready_at(self) -> float:
-        return self._held_until if self._replacements else self._due_at
+        return self._held_until if self._replacements else self._even.ready_at
 
     def sent(self, now: float, in_flight: int) -> None:
-        idled = in_flight == 1 and now - self._due_at > _IDLE_SECONDS
+        idled = in_flight == 1 and now - self._even.due_at > _IDLE_SECONDS
         self._gauge.sent(now, self._sent - self._refused, after_idling=idled)
         self._sent += 1
         if self._replacements:
             self._replacements -= 1
         elif self._climb:
-            self._due_at = max(self._due_at, now - CATCH_UP) + 1 / self._climb.pace(now)
+            self._even.sent(now, 1 / self._climb.pace(now))
             if self._openings:
-                self._due_at = max(self._due_at, self._openings.popleft())
+                self._even.hold(self._openings.popleft())
         else:
-            self._due_at = now
+            self._even.due_at = now
         if self._verdict_seconds:
-            self._due_at, self._verdict_seconds = max(self._due_at, now + self._verdict_seconds), 0
+            self._even.hold(now + self._verdict_seconds)
+            self._verdict_seconds = 0
         if self._is_safe(now):
             self._scatter.sent_safely()
 
@@ -89,10 +95,11 @@ class HiddenLimit:
         if climb:
             self._replacements += not overfull
         elif not self._scatter.share:
-            self._verdict_seconds = min(1.5 * (now - ticket.sent_at), _PROBE_SECONDS)
+            self._verdict_seconds = _verdict_seconds(now, ticket)
             if wait and not self._has_waited:
                 self._has_waited = True
-                self._due_at = self._held_until = now + wait
+                self._held_until = now + wait
+                self._even.hold(self._held_until)
         return False
 
     def _is_proven(self, now: float, ticket: Ticket, wait: float, *, safe: bool, was_even: bool) -> bool:
@@ -119,6 +126,7 @@ class HiddenLimit:
         accepted, gauge, wait = ticket.number - self._refused, self._gauge, _long_wait(retry_after)
         if self._is_still_closed(ticket):
             closed_for = now - gauge.closed_at.at
+            self._verdict_seconds = _verdict_seconds(now, ticket)
             if self._climb and closed_for < SHORT_WINDOW:
                 self._climb = gauge.measure_again(now, ticket.sent_at, self._climb)
                 self._pause = min(self._pause * 2.5, max(_LONGEST_STEP, self._pause))
@@ -133,7 +141,7 @@ class HiddenLimit:
                 # About one request's time lets a window that was only just overfilled make room.
                 gap = (1 if gauge.fallback else 0.7) / self._climb.rate
                 self._pause = min(max(gap, _SHORTEST_PAUSE), 0.9 * SHORT_WINDOW)
-        self._due_at = now
+        self._even = Schedule(now)
         self._openings.clear()
         if wait or self._pause >= SHORT_WINDOW:
             self._pause = retry_after or self._pause
@@ -143,7 +151,7 @@ class HiddenLimit:
         elif gauge.window == SHORT_WINDOW:
             # A request sent after the refused one may have taken the first opening.
             held = gauge.last_window(ticket.sent_at)[1 if self._sent > ticket.number else 0 :]
-            self._openings.extend(at + SHORT_WINDOW + _JITTER for at in held)
+            self._openings.extend(at + SHORT_WINDOW + _TRANSIT for at in held)
         self._hold(max(now + self._pause, self._openings.popleft() if self._openings else now))
 
     def _trust(self, climb: Climb, now: float, *, was_even: bool) -> Climb:
@@ -166,7 +174,8 @@ class HiddenLimit:
         self._hold(now + (_long_wait(retry_after) or otherwise))
 
     def _hold(self, until: float) -> None:
-        self._due_at = self._held_until = max(self._due_at, self._held_until, until)
+        self._held_until = max(self._held_until, until)
+        self._even.hold(self._held_until)
         self._replacements = 0
         self._resumed_after, self._accepted_at_pause = self._sent, self._sent - self._refused
         self._scatter.blame_limit()

@@ -1,40 +1,31 @@
-"""An even flow of requests or tokens."""
+"""A rate of requests or tokens that the user set."""
 
 import asyncio
 
 from aiolimiter import AsyncLimiter
 
-# Providers enforce limits over windows as short as a second, so only this many seconds' worth may bunch.
-_BURST = 0.02
+from evald.engine.pacing.schedule import Schedule
+
+# Requests that are late catch up at so many times the rate, with so many seconds' worth at once.
+_HURRY, _BURST = 4, 0.05
 
 
 class Meter:
-    """Each request goes at once and the next one waits for its cost, however large.
-
-    The limiter counts seconds of allowance, so that the rate can change and a reservation be settled.
-    """
+    """Each request goes at once and the next one waits for its cost, however large."""
 
     def __init__(self, per_second: float) -> None:
-        self.per_second = per_second
-        self._limiter = AsyncLimiter(_BURST, _BURST)
-        self._owed = 0.0
+        self._per_second = per_second
         self._loop = asyncio.get_running_loop()
-        self._paid_at = self._loop.time()
+        self._even = Schedule()
+        self._catching_up = AsyncLimiter(_BURST, _BURST / _HURRY)  # in seconds of allowance
+        self._last_seconds = 0.0
 
     async def ready(self) -> None:
         """Only one task may wait here at a time."""
-        idle = max(self._loop.time() - self._paid_at - _BURST, 0)
-        if self._owed > 0:
-            self._owed = max(self._owed - idle * self.per_second, 0)
-        while self._owed > 1e-9:
-            rate = self.per_second
-            seconds = min(self._owed / rate, _BURST / 2)
-            await self._limiter.acquire(seconds)
-            self._owed -= seconds * rate
-        self._paid_at = self._loop.time()
+        if (delay := self._even.ready_at - self._loop.time()) > 0:
+            await asyncio.sleep(delay)
+        await self._catching_up.acquire(min(self._last_seconds, _BURST / 2))
 
     def charge(self, amount: float) -> None:
-        """A negative amount gives back what was reserved and not used."""
-        if self._owed <= 1e-9:
-            self._paid_at = self._loop.time()
-        self._owed += amount
+        self._last_seconds = amount / self._per_second
+        self._even.sent(self._loop.time(), self._last_seconds)

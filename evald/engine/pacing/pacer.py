@@ -7,9 +7,9 @@ from math import inf
 
 from evald.engine.backend import Delivery
 from evald.engine.pacing.ceilings import Ceilings
-from evald.engine.pacing.gauge import SHORT_WINDOW
 from evald.engine.pacing.hidden import HiddenLimit
 from evald.engine.pacing.ramp import Ramp
+from evald.engine.pacing.schedule import SHORT_WINDOW
 from evald.engine.pacing.stated import StatedLimits
 from evald.engine.pacing.ticket import Ticket, Tokens
 from evald.engine.pacing.usage import Usage
@@ -163,3 +163,4 @@ class ModelPacer:
             self._hidden.pause(now, wait, min(_ROOM_REQUESTS * stated.gap(ticket), SHORT_WINDOW / 2))
         else:
             self._hidden.slow_down(now, ticket, wait, was_even=configured or bool(stated.allowances))
+        stated.hold(self._hidden.ready_at)

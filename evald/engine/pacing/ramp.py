@@ -2,6 +2,7 @@
 
 from math import inf
 
+from evald.engine.pacing.schedule import JITTER
 from evald.study.settings import Endpoint
 
 _FIRST_RATE = 20.0
@@ -11,8 +12,6 @@ _GROWTH_SECONDS_FAR = 0.35
 # A 429 is no slower than a reply, so a quick server is ramped up quickly.
 _GROWTH_LATENCIES = 2
 _IDLE_SECONDS = 5.0
-# Timers fire late. A schedule may make up for this much of it.
-CATCH_UP = 0.01
 
 
 class Ramp:
@@ -30,7 +29,7 @@ class Ramp:
             self._sent = 0
         self._sent += 1
         gap = min(1 / self._first_rate, self._growth_seconds / self._sent)
-        self.ready_at = max(self.ready_at, now - CATCH_UP) + gap
+        self.ready_at = max(self.ready_at, now - JITTER) + gap
 
     def replied(self, now: float, seconds: float) -> None:
         if seconds * _GROWTH_LATENCIES < self._growth_seconds:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from math import inf
 
-from evald.engine.pacing.gauge import SHORT_WINDOW
-from evald.engine.pacing.ramp import CATCH_UP
+from evald.engine.pacing.schedule import JITTER, SHORT_WINDOW, Schedule
 from evald.engine.pacing.ticket import Ticket, Tokens
 from evald.engine.pacing.usage import Arrears
 from evald.wire.messages import Limits, Quota
@@ -30,7 +29,7 @@ class _Allowance:
     def __init__(self, cost: Cost, rate: float, due_at: float) -> None:
         self.cost = cost
         self.rate = rate
-        self.due_at = due_at
+        self.even = Schedule(due_at)
         self.credit = 0.0
         self.credit_at = -inf
         self.arrears = Arrears()
@@ -39,11 +38,12 @@ class _Allowance:
     def charge(self, now: float, tokens: Tokens, latency: float) -> None:
         cost = self.cost(1, tokens)
         seconds = self.arrears.price(cost) / (self.rate * HEADROOM)
-        self.due_at = min(max(self.due_at, now - CATCH_UP), now + _LONGEST_WINDOW) + seconds
+        self.even.due_at = min(self.even.due_at, now + _LONGEST_WINDOW)
+        self.even.sent(now, seconds)
         self.credit -= cost
         # Credit is spread over a latency, so that newer headers arrive before it runs out.
         gap = cost * latency / self.credit if self.credit > cost else inf
-        self.credit_at = now + gap if self.credit_at == inf else max(self.credit_at, now - CATCH_UP) + gap
+        self.credit_at = now + gap if self.credit_at == inf else max(self.credit_at, now - JITTER) + gap
 
 
 class StatedLimits:
@@ -129,6 +129,11 @@ class StatedLimits:
             (limit.cost(1, ticket.reserved) / limit.rate for limit in self.allowances.values()), default=0
         )
 
+    def hold(self, until: float) -> None:
+        """A pause is not to be made up for."""
+        for allowance in self.allowances.values():
+            allowance.even.hold(until)
+
     def distrust_credit(self) -> None:
         """The server judges a shorter window than it reports, or others spend what remains."""
         self._trusts_credit = False
@@ -137,8 +142,8 @@ class StatedLimits:
     def _schedule(self) -> None:
         self.ready_at = self.due_at = -inf
         for allowance in self.allowances.values():
-            self.due_at = max(self.due_at, allowance.due_at)
-            self.ready_at = max(self.ready_at, min(allowance.due_at, allowance.credit_at))
+            self.due_at = max(self.due_at, allowance.even.ready_at)
+            self.ready_at = max(self.ready_at, min(allowance.even.ready_at, allowance.credit_at))
         if not self._trusts_credit:
             self.ready_at = self.due_at
 

@@ -54,6 +54,14 @@ def test_a_token_limit_is_kept_and_used(told, time, refused, unit):
     assert_near_ideal(limited(30, 0.3, told=told, unit=unit, spread=0.3), time=time, refused=refused)
 
 
+@pytest.mark.parametrize("limiter", ["bucket", "fixed"])
+@pytest.mark.parametrize(
+    ("told", "time", "refused"), [("hidden", 1.10, 0.05), ("headers", 1.05, 0.01), ("configured", 1.05, 0.01)]
+)
+def test_a_busy_machine_makes_up_for_its_delays(told, time, refused, limiter):
+    assert_near_ideal(limited(60, 0.3, told=told, limiter=limiter, stalls=0.3), time=time, refused=refused)
+
+
 def test_a_high_concurrency_ceiling_does_not_flood_a_hidden_limit():
     assert_near_ideal(limited(20, 2, concurrency=4096), time=1.10, refused=0.05)
 
