@@ -2,6 +2,8 @@
 
 import random
 import re
+from collections.abc import Iterable
+from hashlib import sha256
 
 from msgspec.structs import replace
 
@@ -40,6 +42,18 @@ def shuffled_order(question: Question, seed: str) -> str:
         for place, source in zip(places, sorted(places, key=lambda _: generator.random()), strict=True):
             letters[place] = LETTERS[source]
     return "".join(letters)
+
+
+def fixed_order(options: Iterable[str], seed: str) -> tuple[str, ...]:
+    """For options that come in no order. It follows from their texts alone, so it tells nothing of the key.
+
+    Stored replies depend on this order: it must be the same in every release.
+    """
+
+    def place(option: str) -> tuple[bool, bytes]:
+        return bool(_PLACE_BOUND.search(option)), sha256(f"{seed}\n{option}".encode()).digest()
+
+    return tuple(sorted(options, key=place))
 
 
 def as_shown(question: Question, order: str | None) -> Question:

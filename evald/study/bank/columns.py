@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from evald.study.bank import names
+from evald.study.bank import doubts, names
 from evald.study.bank.cells import RowError, quoted
 from evald.study.bank.hints import BankHints
 from evald.study.bank.labels import ALPHABETS
@@ -17,10 +17,12 @@ class Layout(Struct, frozen=True, kw_only=True):
     question: str
     options: tuple[str, ...]  # none, the one that holds all, or one for each
     labels: tuple[str, ...]  # the letters in the option columns' names
-    keys: tuple[str, ...]
+    distractors: tuple[str, ...]  # the wrong options, where the key's column holds the right one
+    keys: tuple[str, ...]  # none where the options themselves must say which is right
     contexts: tuple[str, ...]
     difficulty: str | None
     others: tuple[str, ...]
+    doubts: dict[str, str]  # what to ask about each of these others, once it holds something
 
 
 def find_column(given: str, columns: Sequence[str]) -> str | None:
@@ -37,18 +39,35 @@ def find_column(given: str, columns: Sequence[str]) -> str | None:
 def named_columns(hints: BankHints) -> dict[str, tuple[str, ...]]:
     roles = ("id", "question", "options", "answer", "context", "difficulty")
     given = {role: getattr(hints, role) for role in roles}
+    if _wants_no_context(hints):
+        del given["context"]
     return {role: (name,) if isinstance(name, str) else name for role, name in given.items() if name}
 
 
+def _wants_no_context(hints: BankHints) -> bool:
+    return (hints.context or "").casefold() == "none"
+
+
+def _listing(columns: Sequence[str]) -> str:
+    return f"Its columns: {', '.join(map(quoted, columns[:30]))}"
+
+
+def no_column(role: str, columns: Sequence[str]) -> RowError:
+    return RowError(
+        f"there is no column for the {role}. Name it with --column {role}=NAME. {_listing(columns)}"
+    )
+
+
 def find_layout(columns: Sequence[str], hints: BankHints) -> Layout:
-    listing = f"Its columns: {', '.join(map(quoted, columns[:30]))}"
-    found: dict[str, tuple[str, ...]] = {}
+    found: dict[str, tuple[str, ...]] = {"context": ()} if _wants_no_context(hints) else {}
     for role, given in named_columns(hints).items():
         matches = {name: find_column(name, columns) for name in given}
         found[role] = tuple(filter(None, matches.values()))
         # One JSON record may lack what others have. The reader checks that some record has it.
         if not found[role] and role in ("question", "options", "answer"):
-            raise RowError(f"there is no column {quoted(given[0])}, named for the {role}. {listing}")
+            raise RowError(
+                f"there is no column {quoted(given[0])}, named for the {role}. {_listing(columns)}"
+            )
     taken = [name for chosen in found.values() for name in chosen]
     if len(set(taken)) < len(taken):
         raise RowError(f"the column {quoted(max(taken, key=taken.count))} is named twice. Give it one role")
@@ -74,27 +93,38 @@ def find_layout(columns: Sequence[str], hints: BankHints) -> Layout:
 
     claim("question", best("question", names.QUESTIONS))
     claim("answer", every(names.KEYS) or best("answer", names.FALLBACK_KEYS))
-    for role in ("question", "answer"):
-        if not found[role]:
-            raise RowError(f"there is no column for the {role}. Name it with --column {role}=NAME. {listing}")
+    if not found["question"]:
+        raise no_column("question", columns)
     labels: tuple[str, ...] = ()
+    lettered: list[str] = []
     if "options" not in found:
         # Beside a column of options, "A" and "B" are something else, such as how many people chose each.
         whole = any(names.key_of(name) in ("options", "choices") for name in free)
         lettered, labels = ([], ()) if whole else _option_columns(free)
         claim("options", lettered or best("options", names.OPTIONS))
+    if not (found["answer"] or found["options"]):
+        raise no_column("answer", columns)
+    distractors = claim("distractors", [] if found["options"] else list(filter(names.is_distractor, free)))
+    if distractors and len(found["answer"]) > 1:
+        raise RowError(
+            f"both {quoted(found['answer'][0])} and {quoted(found['answer'][1])} could hold the right "
+            "option's text. Name one with --column answer=NAME"
+        )
     claim("id", best("id", names.IDS))
-    claim("context", every(names.CONTEXTS))
+    unsure = {} if "context" in found else doubts.unsure_contexts(free)
+    claim("context", [name for name in every(names.CONTEXTS) if name not in unsure])
     claim("difficulty", list(filter(None, [names.difficulty_column(free)])))
     return Layout(
         id=next(iter(found["id"]), None),
         question=found["question"][0],
         options=found["options"],
         labels=labels,
+        distractors=distractors,
         keys=found["answer"],
         contexts=found["context"],
         difficulty=next(iter(found["difficulty"]), None),
         others=tuple(free),
+        doubts=unsure | (doubts.stray_options(columns, lettered, free) if lettered else {}),
     )
 
 

@@ -7,18 +7,17 @@ from functools import lru_cache
 from operator import eq
 from typing import Any
 
-from evald.study.bank.names import is_revealing, option_column
+from evald.study.bank.names import is_revealing, is_unnamed, option_column
 from evald.study.question import LETTERS, FieldValue, Question
 
 MAX_FIELD_CHARACTERS = 150
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 _FRACTION = re.compile(r"-?(?:0|[1-9]\d{0,14})\.(?:0|\d{0,20}[1-9])")
-_UNNAMED = re.compile(r"|column \d+|Unnamed: \d+|__index_level_\d+__")
 
 
 def dropped_by_name(column: str) -> str | None:
     """Why the column is left out, if its name tells."""
-    if _UNNAMED.fullmatch(column):
+    if is_unnamed(column):
         return "it has no name"
     family, label = option_column(column) or ("", "")
     if is_revealing(column) or family or label in tuple("ABCDEFGHIJ"):

@@ -13,6 +13,21 @@ _CHOSEN_BY = re.compile(r"\((\d{1,3}(?:\.\d+)?) ?%\)\Z")
 _SOLVED = re.compile(
     r"\n(?:correct )?answer: ?\(?[A-Z][.)]?\s*+(?:\Z|(?:explanation|rationale):)", re.IGNORECASE
 )
+_TELLING = ("answer", "option", "choice", "explanation:", "rationale:")
+_EXPLAINED = re.compile(
+    r"(?i:\b(?:correct|right|best) (?:answer|option|choice)(?: is|:) ?(?:option )?)\(?[A-H]\b"
+    r"|^(?i:explanation|rationale):|^(?i:answer): ?\(?[A-H][.)]?$",
+    re.MULTILINE,
+)
+
+
+def is_marked(option: str) -> bool:
+    return bool(_MARKED.search(option))
+
+
+def explains_answer(context: str) -> bool:
+    folded = context.lower()  # The pattern is slow on long passages, and few have one of its words.
+    return any(word in folded for word in _TELLING) and bool(_EXPLAINED.search(context))
 
 
 def unmarked(options: tuple[str, ...], gold: int) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ IDS = _ranked(
 QUESTIONS = _ranked(
     "lead_in question_text qtext question question_stem pregunta pergunta frage domanda vraag pytanie soru "
     "вопрос 问题 题目 題目 题干 問題 問題文 질문 문제 سؤال السؤال سوال questions stem enunciado prompt query "
-    "problem problem_text input text item q"
+    "problem problem_text statement input text item q"
 )
 OPTIONS = _ranked(
     "options choices answer_options answer_choices alternatives possible_answers option choice endings "
@@ -41,10 +41,13 @@ CONTEXTS = _ranked(
     "context contexts passage passage_text vignette clinical_vignette case case_text clinical_case scenario "
     "clinical_scenario clinical_context clinical_history clinical_presentation case_vignette case_scenario "
     "case_presentation case_description case_history case_stem patient_case patient_history patient_vignette "
-    "vignette_text scenario_text context_text reading_passage "
-    "background abstract article paragraph contexto contexte kontext контекст 背景 材料 "
+    "vignette_text scenario_text context_text reading_passage contexto contexte kontext контекст 材料 "
     # Where another column is the question, these hold what leads up to it.
     "stem question_stem question question_text"
+)
+# A passage in one bank, and the source or explanation of the answer in another.
+_UNSURE_CONTEXTS = _ranked(
+    "background background_information background_info abstract article paragraph 背景"
 )
 DIFFICULTIES = _ranked(
     "difficulty item_difficulty question_difficulty dificultad dificuldade difficulté schwierigkeit 难度"
@@ -55,6 +58,10 @@ _OPTION_WORD = (
     "alternativa|antwort|réponse|opzione|вариант|选项|選項|選択肢"
 )
 _OPTION = re.compile(rf"(?:answer)??({_OPTION_WORD}|)({LABEL})(?:text)?|({LABEL})(option|choice)")
+_DISTRACTOR = re.compile(
+    r"(?:distract[oe]r|foil|(?:incorrect|wrong)(?:answer|option|choice)?)(?:s|\d\d?|[a-h])?"
+)
+_UNNAMED = re.compile(r"|column \d+|Unnamed: \d+|__index_level_\d+__")
 _REMARK = re.compile(r"\s*[(（\[][^()\[\]]*[)）\]]$")
 _SHARE = re.compile(
     r"(?=.*(?:%|percent|pct|share|proportion|fraction|rate\b|\bp\b))"
@@ -93,6 +100,23 @@ def option_column(name: str) -> tuple[str, str] | None:
     return found and (found[4] or found[1], label_of(found[2] or found[3]))
 
 
+def is_distractor(name: str) -> bool:
+    key = key_of(name)
+    # Alone, these may count the people who were wrong.
+    return key not in ("wrong", "incorrect") and bool(_DISTRACTOR.fullmatch(key))
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(_UNNAMED.fullmatch(name))
+
+
+def is_unsure_context(name: str) -> bool:
+    """Such as "Background", or "Case (discussion)"."""
+    key = key_of(name)
+    remark = _REMARK.search(name) if key in CONTEXTS else None
+    return key in _UNSURE_CONTEXTS or bool(remark and _REVEALING.search(words(remark[0])))
+
+
 def is_share(name: str) -> bool:
     """Whether the name itself says that the column holds the share of people who were right."""
     return bool(_SHARE.match(words(name)))
@@ -112,7 +136,7 @@ def is_revealing(name: str) -> bool:
     """Whether the name suggests the answer, its explanation or the question's text."""
     key = key_of(name)
     known = key in QUESTIONS or key in OPTIONS or key in KEYS or key in FALLBACK_KEYS or key in CONTEXTS
-    return known or bool(_REVEALING.search(words(name)) and not is_share(name))
+    return known or is_unsure_context(name) or bool(_REVEALING.search(words(name)) and not is_share(name))
 
 
 def is_header(cells: Sequence[str]) -> bool:

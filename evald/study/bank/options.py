@@ -17,7 +17,7 @@ _NAMED_LABEL = re.compile(rf"(?:(?:option|choice|opt|op)[\s_-]*)?[(\[]?({LABEL})
 _LIKE_SPECIES = re.compile(r"[A-Z]\. ?[a-z]{4,}$")
 _PADDING = frozenset(("nan", "NaN", "NA", "N/A", "n/a", "NULL", "null", "None", "-", "–", "—"))
 _LABEL_NAMES = ("label", "key", "letter", "id", "aid")
-_TEXT_NAMES = ("text", "value", "content", "option", "choice", "atext")
+_TEXT_NAMES = ("text", "value", "content", "option", "choice", "atext", "answer")
 
 
 def read_options(value: Any) -> Options:
@@ -38,6 +38,13 @@ def read_options(value: Any) -> Options:
         return from_cells(value, ())
     parts: list[Any] = split_cell(text_of(value, "the options"))
     return from_labelled(parts) if parts and type(parts[0]) is tuple else from_cells(parts, ())
+
+
+def places_of(items: list[dict[str, Any]]) -> list[int]:
+    """Where each object of a list comes once the options are in their labels' order."""
+    pairs = [_labelled(item, letter) for item, letter in zip(items, _count(items), strict=True)]
+    order, _ = from_labelled([(label, str(position)) for position, (label, _) in enumerate(pairs)])
+    return [order.index(str(position)) for position in range(len(items))]
 
 
 def _count(items: Sequence[Any]) -> str:

@@ -6,9 +6,9 @@ from functools import cached_property, partial
 from itertools import islice
 
 from evald.errors import InputError
-from evald.study.bank import difficulty, fields, giveaways
-from evald.study.bank.cells import RowError, passage_of, quoted, text_of
-from evald.study.bank.columns import Layout, find_column, find_layout, named_columns
+from evald.study.bank import difficulty, doubts, fields, giveaways, implied
+from evald.study.bank.cells import RowError, quoted, text_of
+from evald.study.bank.columns import Layout, find_column, find_layout, named_columns, no_column
 from evald.study.bank.hints import BankHints
 from evald.study.bank.keys import KeyColumn, key_text
 from evald.study.bank.names import FALLBACK_KEYS, field_name, key_of
@@ -71,6 +71,8 @@ class BankReader:
         """None for an empty record."""
         if type(inner := record.get("question")) is dict and "stem" in inner:  # As ARC and its kin have it.
             record.update(question=inner["stem"], choices=inner.get("choices"))
+        if "answers" in record and not self._hints.options and implied.has_flags(record["answers"]):
+            record.setdefault("options", record.pop("answers"))
         columns = tuple(record)
         if (layout := self.layouts.get(columns)) is None and columns:
             if len(self.layouts) >= MAX_SHAPES:
@@ -81,12 +83,14 @@ class BankReader:
     def _question(
         self, number: int, record: Record, layout: Layout, name: str, extra: dict[str, FieldValue]
     ) -> Question:
+        if layout.doubts:
+            doubts.refuse_filled(record, layout.doubts)
         text, options = self._text_and_options(record, layout)
-        context = ""
-        if layout.contexts:
-            # A number under "case" is the case's number.
-            passages = [passage_of(record[column]) for column in layout.contexts]
-            context = "\n\n".join(passage for passage in passages if passage and not passage.isdecimal())
+        context = (
+            doubts.context_of(record, layout.contexts, is_named=bool(self._hints.context))
+            if layout.contexts
+            else ""
+        )
         if len(text) + len(context) + sum(map(len, options[0])) > MAX_QUESTION_CHARACTERS:
             raise RowError(f"the question is longer than the limit of {MAX_QUESTION_CHARACTERS:,} characters")
         if self.rows.mangled and (cells := self.rows.mangled.intersection((text, *options[0]))):
@@ -95,41 +99,61 @@ class BankReader:
                 "1:2 or a leading - or +. Format the cell as Text and type it again"
             )
         giveaways.check_unsolved(text)
-        gold = self._gold(number, record, layout, options)
+        if layout.distractors:
+            gold = options[0].index(text_of(record[layout.keys[0]], "the right answer"))
+        else:
+            gold = self._gold(number, record, layout, options)
         return Question(name, text, giveaways.unmarked(options[0], gold), LETTERS[gold], context, extra)
 
     def _text_and_options(self, record: Record, layout: Layout) -> tuple[str, Options]:
         text = text_of(record[layout.question], "the question")
         if not text:
             raise RowError(f"{quoted(layout.question)} is empty. Fill it in, or remove the {self.rows.unit}")
-        if len(layout.options) > 1:
-            return text, from_cells([record[column] for column in layout.options], layout.labels)
-        if layout.options and (value := record[layout.options[0]]):
-            return text, read_options(value)
+        if layout.distractors:
+            if not (right := text_of(record[layout.keys[0]], "the right answer")):
+                raise _empty_key(layout)
+            self.options_from = "the answer and its distractors, in a fixed order that hides which is which"
+            wrong = [record[column] for column in layout.distractors]
+            return text, (implied.with_distractors(text, right, wrong), ())
+        cells = [record[column] for column in layout.options]
+        if len(cells) > 1 and any(cell not in (None, "") for cell in cells):
+            return text, from_cells(cells, layout.labels)
+        if len(cells) == 1 and cells[0] and cells[0] != "[]":
+            return text, read_options(cells[0])
         if (split := split_question(text)) and split[0]:
             self.options_from = "at the end of the question"
             return split[0], from_labelled(split[1])
-        key = key_text(record[layout.keys[0]]).casefold()
-        if not layout.options and key in ("yes", "no", "maybe", "true", "false"):
-            self.options_from = "implied by the keys"
-            return text, (("True", "False") if key in ("true", "false") else self._yes_or_no, ())
+        key = key_text(record[layout.keys[0]]) if layout.keys else ""
+        # An "F" in a bank that has no "T" is a letter whose options are missing.
+        if (verdict := implied.verdict_of(key)) and (key.casefold() != "f" or "t" in self._verdicts):
+            self.options_from = "implied by the keys, where a question has none"
+            if verdict in ("true", "false"):
+                return text, (implied.TRUE_OR_FALSE, ())
+            return text, (("yes", "no", "maybe") if "maybe" in self._verdicts else ("yes", "no"), ())
         raise RowError(
             "it has no options, in a column or at the end of the question. Add them, or name their "
             "column with --column options=NAME (repeated, if each has its own)"
         )
 
     @cached_property
-    def _yes_or_no(self) -> tuple[str, ...]:
-        """PubMedQA has a third answer, even where a sample of it has no such key."""
+    def _verdicts(self) -> set[str]:
+        """The bank's keys that are words for yes or no. PubMedQA has "maybe" even where a sample lacks it."""
+        found = set()
         for _, record in self.rows.records():
             with suppress(RowError):
-                if layout := self._layout(record):
-                    column = layout.keys[0]
-                    if key_of(column) == "finaldecision" or key_text(record[column]).casefold() == "maybe":
-                        return "yes", "no", "maybe"
-        return "yes", "no"
+                if (layout := self._layout(record)) and layout.keys:
+                    if key_of(layout.keys[0]) == "finaldecision":
+                        return {"maybe"}
+                    if implied.verdict_of(key := key_text(record[layout.keys[0]])):
+                        found.add(key.casefold().removesuffix("."))
+        return found
 
     def _gold(self, number: int, record: Record, layout: Layout, options: Options) -> int:
+        flags = implied.flagged(record[layout.options[0]], options) if len(layout.options) == 1 else None
+        if not layout.keys:
+            if flags is None and (flags := implied.marked(options[0])) is None:
+                raise no_column("answer", list(record))
+            return implied.only_one(flags)
         keys, agreed = {}, None
         for column in layout.keys:
             if key := _key(record[column], layout, options):
@@ -138,10 +162,12 @@ class BankReader:
                 keys[column] = key
                 agreed = meant if agreed is None else agreed & meant
         if agreed is None:
-            raise RowError(f"the key {quoted(layout.keys[0])} is empty. Fill it in, or remove the question")
+            raise _empty_key(layout)
         if not agreed:
             both = " and ".join(f"{quoted(key)} in {quoted(column)}" for column, key in keys.items())
             raise RowError(f"the keys {both} disagree. Correct one, or choose with --column answer=NAME")
+        if flags and not (agreed := agreed & {implied.only_one(flags)}):
+            raise RowError("its key is not the option that is flagged as correct. Correct one of them")
         if len(agreed) > 1:
             column, key = next(iter(keys.items()))
             raise self.keys[column].doubt(key, options)
@@ -176,7 +202,8 @@ class BankReader:
                     values.setdefault(column, []).append((record[column], question))
         for column, filled in values.items():
             self.dropped[column] = fields.dropped_by_name(column) or fields.dropped_by_values(filled)
-            if key_of(column) in FALLBACK_KEYS and not self._hints.answer and fields.is_other_key(filled):
+            rival = key_of(column) in FALLBACK_KEYS and sample[0][1].keys and not self._hints.answer
+            if rival and fields.is_other_key(filled):
                 raise InputError(
                     f"{self.rows.name}: both {quoted(sample[0][1].keys[0])} and {quoted(column)} could be "
                     "the key, and they disagree. Name one with --column answer=NAME"
@@ -204,9 +231,15 @@ class BankReader:
         return kept
 
 
+def _empty_key(layout: Layout) -> RowError:
+    return RowError(f"the key {quoted(layout.keys[0])} is empty. Fill it in, or remove the question")
+
+
 def _key(value: object, layout: Layout, options: Options) -> str:
     """A key such as "option2" that names an option's column stands for that option's letter."""
     key = key_text(value)
+    if len(options[0]) <= 3 and (verdict := implied.verdict_of(key)) and key not in options[0]:
+        return next((text for text in options[0] if text.casefold() == verdict), key)
     if 3 < len(key) < 30 and len(layout.options) > 1 and not layout.labels and key not in options[0]:
         for letter, column in zip(LETTERS, layout.options, strict=False):
             if key_of(column) == key_of(key) != "":

@@ -60,9 +60,11 @@ def describe_bank(source: QuestionSource, hints: BankHints = BankHints()) -> Ban
     assert first is not None
     notes = [f"{oddity}: {', '.join(ids[:5])}{_more(len(ids) - 5)}." for oddity, ids in odd.items()]
     if len(key_counts) == 1 and key_counts.total() >= 10:
-        notes.append(f"Every key is {first.gold}, and evald does not shuffle options.")
+        notes.append(f"Every key is {first.gold}, and options keep their order unless you pass --shuffle.")
     if pictures := next(filter(_PICTURES.fullmatch, reader.dropped), None):
         notes.append(f"Only text is sent to models, so nothing that {pictures!r} points to is.")
+    if any(not layout.keys for layout in reader.layouts.values()):
+        notes.insert(0, "The key is the option that is flagged as correct.")
     if reader.options_from:
         notes.insert(0, f"The options are {reader.options_from}.")
     if not reader.rows.has_header:
@@ -101,7 +103,7 @@ def _uses(reader: BankReader) -> list[ColumnUse]:
         roles: dict[str | None, Role] = {
             layout.id: "id",
             layout.question: "question",
-            **dict.fromkeys(layout.options, "options"),
+            **dict.fromkeys(layout.options + layout.distractors, "options"),
             **dict.fromkeys(layout.contexts, "context"),
         }
         for name in columns:
