@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from evald.remedy.gating import gate
     from evald.report.api import compare, summarize
     from evald.stats import score
-    from evald.store.pasting import import_replies
+    from evald.store.importing import import_replies
     from evald.tuning.api import tune
 
 __all__ = [
@@ -46,7 +46,7 @@ _HOMES = {
     "compare": "evald.report.api",
     "extract": "evald.extraction",
     "gate": "evald.remedy.gating",
-    "import_replies": "evald.store.pasting",
+    "import_replies": "evald.store.importing",
     "load": "evald.api",
     "load_calibrator": "evald.remedy.calibrator",
     "reextract": "evald.api",

@@ -40,7 +40,7 @@ def command(
     REPLIES is a filled workbook from `evald prompts`, or any table with the columns model, reply, and
     question_id or question.
     """
-    from evald.store.pasting import import_replies
+    from evald.store.importing import import_replies
     from evald.text import printable
 
     done = import_replies(

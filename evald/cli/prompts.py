@@ -33,7 +33,7 @@ def command(
     columns: dict[str, Any] | None,
 ) -> None:
     """Write a workbook of prompts to paste into a chat page."""
-    from evald.store.pasting import write_prompts
+    from evald.store.prompt_workbook import write_prompts
     from evald.study.prompt import DEFAULT_TEMPLATE
 
     rows = write_prompts(

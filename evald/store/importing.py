@@ -1,18 +1,16 @@
-"""Replies that evald did not ask for: the workbook of prompts to paste, and taking a table of replies in."""
+"""Taking in a table of replies that evald did not ask for."""
 
 import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from msgspec import Raw
 
 from evald.errors import InputError
@@ -28,9 +26,8 @@ from evald.store.replies import read_replies
 from evald.study.bank import BankHints, QuestionSource, read_questions
 from evald.study.file import checked
 from evald.study.prices import FREE
-from evald.study.prompt import DEFAULT_TEMPLATE, check_template, render, template_of
+from evald.study.prompt import template_of
 from evald.study.settings import Method, Study
-from evald.tables.writing import write_table
 from evald.wire.messages import Stop
 
 _NAMES = {
@@ -45,31 +42,6 @@ _NAMES = {
 _MOST_SAMPLES = 1000
 _FULL_CELL = 32_767
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|ERROR!|N/A)|Err:\d+")
-
-
-def write_prompts(
-    questions: QuestionSource,
-    path: Path,
-    *,
-    models: Sequence[str] = (),
-    columns: Mapping[str, Any] | None = None,
-    limit: int | None = None,
-    scale: Scale = "0-10",
-    template: str = DEFAULT_TEMPLATE,
-) -> int:
-    """Returns the number of rows. The workbook does not hold the key."""
-    if path.exists():
-        raise InputError(f"{path} exists and may hold pasted replies; name another file")
-    check_template(template)
-    asked = list(islice(keyed(read_questions(questions, _hints(columns))), limit))
-    rows = [
-        (model, stored.question.id, render(template, scale, stored.question), None, f"{scale}/{stored.key}")
-        for model in dict.fromkeys(models) or [None]
-        for stored in asked
-    ]
-    schema = dict.fromkeys(("model", "question_id", "prompt", "reply", "ref"), pl.String)
-    write_table(pl.DataFrame(rows, schema=schema, orient="row"), path, roomy=("prompt", "reply"))
-    return len(rows)
 
 
 @dataclass(frozen=True)
@@ -91,7 +63,7 @@ def import_replies(
     asked_on: date | None = None,
 ) -> Imported:
     """Do what `evald import` does. Without `questions`, the run must exist. A bad row leaves it as it was."""
-    path, out, hints = Path(path), Path(out), _hints(columns)
+    path, out, hints = Path(path), Path(out), checked(columns or {}, BankHints, "--column")
     at = datetime(*asked_on.timetuple()[:3], 12, tzinfo=UTC).timestamp() if asked_on else time.time()
     exists = (out / layout.MANIFEST).exists()
     if questions is not None:
@@ -246,10 +218,6 @@ class _Intake:
             method = Method(template=template, scale=scale, structured=False, follow_up=False)
             known = ModelEntry(name=label, provider=IMPORTED, method=method, price=FREE)
         return self.entries.setdefault(label, known)
-
-
-def _hints(columns: Mapping[str, Any] | None) -> BankHints:
-    return checked(columns or {}, BankHints, "--column")
 
 
 def _sample(cell: str) -> int:
