@@ -10,7 +10,15 @@ from evald.report.options import COMPARED
 
 @click.command("compare")
 @report.inputs_argument
-@click.option("--only", metavar="MODEL", multiple=True, help="Compare only these, in this order; repeatable.")
+@click.option(
+    "-m",
+    "--model",
+    "--only",
+    "only",
+    metavar="MODEL",
+    multiple=True,
+    help="Compare only these, in this order; repeatable.",
+)
 @click.option(
     "--metric", type=click.Choice(list(COMPARED)), default="brier", show_default=True, help="What to rank by."
 )

@@ -32,6 +32,11 @@ def format_comparison(comparison: Comparison, width: int, *, all_pairs: bool = F
             )
             differences = [getattr(pair, comparison.metric) for pair in comparison.pairs]
             parts += _differences(names, differences, width, adjusted=True)
+        steps = [rank for rank in comparison.ranking if rank.versus_next]
+        if any(_verdict(rank) == "not tested" for rank in steps):
+            notes.append("not tested: the two share too few questions, or the metric is undefined on those.")
+        if any(_verdict(rank).endswith("worse") for rank in steps):
+            notes.append("worse: on the questions that both have, the next model is the better.")
         notes += [
             f"* p is under 0.05 after Holm's adjustment over all {len(comparison.pairs):,} pairs.",
             "tied: cannot be told apart from the next model. could be: the ranks that the tests leave open.",
@@ -58,6 +63,10 @@ def _ranking(comparison: Comparison, shown: dict[str, str], width: int) -> Itera
 def _verdict(rank: Rank) -> str:
     if rank.versus_next is None:
         return ""
+    if rank.versus_next.p_holm is None:
+        return "not tested"
+    if rank.tied_with_next and rank.versus_next.significant:
+        return p_value(rank.versus_next.p_holm) + " * worse"
     return p_value(rank.versus_next.p_holm) + (" tied" if rank.tied_with_next else " *   ")
 
 

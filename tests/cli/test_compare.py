@@ -35,12 +35,19 @@ def test_neighbours_are_tied_unless_they_differ(tmp_path):
     assert ["poor", "-", "best", "100", "0.460", "0.160", "+0.300"] in [line[:7] for line in lines]
 
 
+def test_neighbours_that_share_no_questions_are_not_called_tied(tmp_path):
+    first = write_scores(tmp_path / "first.csv", {"best": 80, "good": 78})
+    apart = write_scores(tmp_path / "apart.csv", {"poor": 30}, ids=range(100, 200))
+    lines = evald("compare", first, apart, env={"COLUMNS": "120"}).stdout.splitlines()
+    verdicts = [line.split("  ")[-1].strip() for line in lines if line.startswith(("best ", "good "))]
+    assert (verdicts[0][-4:], verdicts[1]) == ("tied", "not tested")
+
+
 def test_two_models_get_every_metric_on_the_questions_they_share(tmp_path):
     old = write_scores(tmp_path / "old.csv", {"old": 60})
     new = write_scores(tmp_path / "new.csv", {"new": 50}, ids=range(40, 140))
     lines = [
-        line.split()
-        for line in evald("compare", old, new, "--only", "NEW", "--only", "old").stdout.splitlines()
+        line.split() for line in evald("compare", old, new, "--only", "NEW", "-m", "old").stdout.splitlines()
     ]
     assert ["accuracy", "60", "0.833", "0.333", "+0.500"] in [line[:5] for line in lines]
 

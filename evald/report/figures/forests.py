@@ -58,5 +58,6 @@ def places(canvas: Canvas, entries: Sequence[tuple[ModelResult, Rank]], *, count
         row.bar(rank.best_rank - 0.4, rank.worst_rank + 0.4, possible)
         canvas.mark((row.x(rank.rank), row.middle), ESTIMATE)
     for (row, (_, rank)), (below, (_, following)) in pairwise(zip(found, entries, strict=True)):
-        if rank.tied_with_next:
+        gap = rank.versus_next
+        if gap and gap.p_holm is not None and not gap.significant:
             canvas.line([(row.x(rank.rank), row.middle), (below.x(following.rank), below.middle)], tie)
