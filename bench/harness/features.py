@@ -30,14 +30,16 @@ class Feature:
 def _submit(daemon: Daemon, space: Workspace) -> None:
     lines = (space.folder / "questions.jsonl").read_bytes().rstrip().replace(b"\n", b",")
     models = orjson.dumps([f"mock/m{number}" for number in range(space.size.models)])
-    status = daemon.finish(daemon.submit(b'{"models":%b,"questions":[%b]}' % (models, lines)))
+    run = daemon.submit(b'{"models":%b,"questions":[%b]}' % (models, lines))
+    _call(f"/v1/runs/{run}/events")(daemon, space)  # to a file, so that this process stays small
+    status = daemon.status(run)
     space.output.write_text(f"{status['state']} {status['done']}")
 
 
 def _call(path: str, upload: str | None = None, times: int = 1) -> Calls:
     def calls(daemon: Daemon, space: Workspace) -> None:
         body = (space.folder / upload).read_bytes() if upload else None
-        target = path.replace("RUN", next(daemon.runs.iterdir()).name) if "RUN" in path else path
+        target = path.replace("RUN", next(daemon.runs.iterdir()).name) if "/RUN" in path else path
         for _ in range(times):
             with (
                 daemon.response("POST" if upload else "GET", target, body) as response,
@@ -57,7 +59,7 @@ def _correct(daemon: Daemon, space: Workspace) -> None:
 
 BANK, RUN, SERVED, TABLE = ("questions.jsonl",), ("run",), ("data/runs",), ("scores.csv",)
 _BATCH = "batch questions.jsonl {all} {mock}"
-_RUN = "print(evald.run('questions.jsonl', {names}, {mock_options}, out=%r, no_report=True).complete)"
+_RUN = "print(evald.run('questions.jsonl', {names}[:%s], {mock_options}, out=%r, no_report=True).complete)"
 _LAST = "m{last}"
 _RULE = "brier <= 0.5"
 
@@ -75,20 +77,21 @@ FEATURES = [
     ),
     Feature("dry run", COMMAND, f"{_BATCH} --dry-run", _LAST, BANK),
     Feature("batch", COMMAND, f"{_BATCH} --out run --no-report", _LAST, BANK, "run", million=True),
-    Feature("batch", PYTHON, _RUN % "out", "True", BANK),
+    Feature("batch, 8 models", PYTHON, _RUN % (8, "out"), "True", BANK),
     Feature("batch", HTTP, _submit, "done {rows}", BANK, "data/runs"),
     Feature("batch with report", COMMAND, f"{_BATCH} --out out", "report.html", BANK),
     Feature(
-        "samples and logprobs",
+        "samples and logprobs, 2 models",
         COMMAND,
-        "batch questions.jsonl {sixth} {mock} --samples 5 --shuffle --logprobs --out kinds --no-report",
+        "batch questions.jsonl -m local/m0 -m local/m1 {mock} --samples 5 --shuffle --logprobs "
+        "--out kinds --no-report",
         "local/m0",
         BANK,
         "kinds",
     ),
     Feature("samples and logprobs, report", COMMAND, "report kinds --json", '"agreement"', ("kinds",)),
     Feature("resume", COMMAND, f"{_BATCH} --out run --no-report", _LAST, RUN, million=True),
-    Feature("resume", PYTHON, _RUN % "run", "True", RUN),
+    Feature("resume", PYTHON, _RUN % ("{models}", "run"), "True", RUN),
     Feature(
         f"status, {STATUS_CALLS} calls",
         HTTP,

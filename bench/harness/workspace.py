@@ -59,7 +59,6 @@ class Workspace:
             rows=questions * models,
             pairs=models * (models - 1) // 2,
             all=" ".join(f"-m {name}" for name in names),
-            sixth=" ".join(f"-m {name}" for name in names[: models // 6]),
             names=names,
             mock=f"--base-url {self.mock.url} --concurrency {CONCURRENCY}",
             mock_options=f"base_url={self.mock.url!r}, concurrency={CONCURRENCY}",
