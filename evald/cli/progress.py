@@ -26,6 +26,7 @@ Work = Callable[[Observer], Coroutine[Any, Any, BatchEnd]]
 
 _RATE_WINDOW_SECONDS = 30
 _IDLE_LINE_SECONDS = 60
+_FIGURES_WIDTH = 51
 
 
 def watch(work: Work) -> BatchEnd:
@@ -78,9 +79,10 @@ class _Pace:
         since, done_then = self._marks[0]
         rate = (tally.done - done_then) / max((now if tally.remaining else self._marks[-1][0]) - since, 1e-3)
         scored = tally.statuses["ok"]
+        speed = f"{rate:.1f}/s" if rate >= 1 else f"{rate * 60:.1f}/min"
         return (
             f"{tally.done}/{tally.total}",
-            f"{rate:.1f}/s" if rate >= 1 else f"{rate * 60:.1f}/min",
+            speed if rate or tally.remaining else "-",
             str(timedelta(seconds=round(tally.remaining / rate))) if rate else "-",
             f"{tally.right / scored:.1%}" if scored else "-",
             f"{tally.confidence_sum / scored:.1%}" if scored else "-",
@@ -96,6 +98,9 @@ class _PlainLines(Observer):
 
     def started(self, tallies: dict[str, Tally]) -> None:
         self._paces = {printable(label): _Pace(tally) for label, tally in tallies.items()}
+        self._shown = {
+            label: (pace.tally.done, 0) for label, pace in self._paces.items() if not pace.tally.remaining
+        }
         if done := sum(tally.done for tally in tallies.values()):
             self.notify(f"resuming with {done} of {sum(tally.total for tally in tallies.values())} done")
 
@@ -142,16 +147,22 @@ class _LiveTable(_PlainLines):
         self._live.stop()
 
     def _show(self) -> None:
+        from rich.cells import cell_len
         from rich.progress_bar import ProgressBar
         from rich.table import Column, Table
         from rich.text import Text
 
+        # The bar gives way before a model's name is folded.
+        room = self._live.console.width - _FIGURES_WIDTH - max(map(cell_len, self._paces), default=0)
+        bar_width = min(10, max(3, room))
         headings = ("done", "rate", "left", "accuracy", "confidence")
         figures = (Column(heading, justify="right", no_wrap=True) for heading in headings)
         table = Table(Column("model", overflow="fold"), "", *figures, box=None, pad_edge=False)
         # With more models than lines, those still running matter most.
         for label, pace in sorted(self._paces.items(), key=lambda item: not item[1].tally.remaining):
-            table.add_row(Text(label), ProgressBar(pace.tally.total, pace.tally.done, 10), *pace.cells())
+            table.add_row(
+                Text(label), ProgressBar(pace.tally.total, pace.tally.done, bar_width), *pace.cells()
+            )
         self._live.update(table, refresh=True)
 
 

@@ -120,6 +120,12 @@ def test_a_full_disk_stops_the_run_and_it_resumes(server, batch, out):
     assert len(journal(out, "reply")) == 100
 
 
+def test_a_model_that_was_finished_before_a_resume_gets_no_progress_line(server, batch):
+    evald(*batch(3, "--no-report"))
+    progress = evald(*batch(3, "-m", "local/new", "--no-report")).stderr
+    assert re.findall(r"(?m)^(\S+): 3/3 done", progress) == ["local/new"]
+
+
 def test_failed_questions_are_work_that_remains(server, batch):
     server.respond = lambda call: error(400, "no \x1b[31mgood") if call.number == 1 else verdict()
     done = evald(*batch(3, "--no-report"), status=1)
