@@ -14,6 +14,10 @@ def printable(text: str) -> str:
     )
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @extractor_option
 @bank_options
 def command(questions: str, models: tuple[str, ...], dry_run: bool, no_report: bool, **options: Any) -> None:
-    """Put the questions in a file to models, and score their confidence."""
+    """Put a file's questions to models, and score them."""
     from evald.study.resolve import Options, resolve_study
 
     if options["ray"] and any("?" in url for url in options["base_url"]):

@@ -34,6 +34,8 @@ def print_estimate(study: Study) -> None:
         f"The time assumes your limits, or else {estimates.ASSUMED_CONCURRENCY} requests at once, and "
         f"{estimates.ASSUMED_TOKENS_PER_SECOND} tokens a second each. Redraws and follow-ups are extra.",
     ]
+    if any(model.highest_cost for model in found.models):
+        notes.append("At the ceiling is the cost if every reply used all of --max-tokens.")
     if not all(model.from_replies for model in found.models):
         notes.append(
             f"A reply is taken to be {estimates.ASSUMED_OUTPUT_TOKENS} tokens; a reasoning model writes many "
@@ -48,4 +50,9 @@ def print_estimate(study: Study) -> None:
     prompt = "\n".join(f"  {printable(line)}".rstrip() for line in found.first_prompt.splitlines())
     click.echo(f"The first prompt:\n\n{prompt}\n")
     click.echo("\n\n".join(blocks(column("model", lambda model: printable(model.model)), [figures], width)))
-    click.echo("\n" + "\n".join(textwrap.fill(note, width) for note in [*notes, "Nothing was sent."]))
+    click.echo(
+        "\n"
+        + "\n".join(
+            textwrap.fill(note, width, break_on_hyphens=False) for note in [*notes, "Nothing was sent."]
+        )
+    )

@@ -41,7 +41,7 @@ def command(
     question_id or question.
     """
     from evald.store.importing import import_replies
-    from evald.text import printable
+    from evald.text import counted, printable
 
     done = import_replies(
         replies,
@@ -52,9 +52,9 @@ def command(
         scale=scale,
         asked_on=date,
     )
-    click.echo(
-        f"Added {done.added} replies; {done.repeated} were there, and {done.empty} rows have none.", err=True
-    )
+    repeated = f"; the run had {done.repeated:,} already" if done.repeated else ""
+    empty = f"; {counted(done.empty, 'row')} still without a reply" if done.empty else ""
+    click.echo(f"Added {done.added} {'reply' if done.added == 1 else 'replies'}{repeated}{empty}.", err=True)
     for label, read_on in done.scales.items():
         click.echo(f"{printable(label)}: bare confidences are read on the scale {read_on}.", err=True)
     show_results(out)

@@ -91,7 +91,7 @@ def column(heading: str, rows: Sequence[Row], cell: Callable[[Row], object]) -> 
 
 
 def wrapped(text: str, width: int) -> str:
-    return textwrap.fill(printable(text), width)
+    return textwrap.fill(printable(text), width, break_on_hyphens=False)
 
 
 def estimate(metric: Metric) -> str:

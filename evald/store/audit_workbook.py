@@ -43,7 +43,9 @@ class AuditRead:
 
 def write_audit(folder: Path, path: Path, *, per_model: int = 5, seed: int = 0) -> AuditWritten:
     if path.exists():
-        raise InputError(f"{path} exists and may hold someone's checks; read it with --read, or name another")
+        raise InputError(
+            f"{path} exists and may hold someone's checks; pass it to --read, or give another --out"
+        )
     rows = []
     for _, group in groupby(read_replies(folder), key=lambda reply: reply.model):
         replies = list(group)

@@ -93,7 +93,8 @@ def _level(shown: list[ModelResult]) -> Finding:
     ]
     claim = listed(claims).capitalize() or "No model was clearly over- or underconfident on average"
     evidence = (
-        f"Mean confidence was {extent(_known(model.mean_confidence.value for model in shown), percent)}, "
+        f"Over all {len(shown)}, mean confidence was "
+        f"{extent(_known(model.mean_confidence.value for model in shown), percent)}, "
         f"and accuracy {extent(_known(model.accuracy.value for model in shown), percent)}."
     )
     return Finding(f"{claim}.", evidence)

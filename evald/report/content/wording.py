@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
+from evald.text import counted as counted
+
 UNDEFINED = "n/a"
 Format = Callable[[float], str]
 
@@ -60,10 +62,6 @@ def extent(values: Iterable[float], form: Format) -> str:
     ordered = sorted(values)
     first, last = form(ordered[0]), form(ordered[-1])
     return first if first == last else f"{first} to {last}"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(items: Iterable[str], most: int | None = None) -> str:
