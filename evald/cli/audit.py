@@ -24,25 +24,37 @@ def command(
     The workbook holds a random sample of each model's replies, and all unresolved ones.
     """
     from evald.store.audit_workbook import read_audit, write_audit
+    from evald.text import counted
 
     if filled is None:
         out = out or run / "audit.xlsx"
         written = write_audit(run, out, per_model=per_model, seed=seed)
         click.echo(
             f"Wrote {written.random} random and {written.unresolved} unresolved replies to {out}.\n"
-            "In each row, make answer and confidence say what the reply says (empty if it says nothing), "
-            f"and put an x under checked. Then: evald audit {run} --read {out}",
+            "In each row, make answer and confidence say what the reply says (empty if it\n"
+            f"says nothing), and put an x under checked.\nThen: evald audit {run} --read {out}",
             err=True,
         )
         return
     read = read_audit(run, filled, all_checked=all_checked)
-    click.echo(f"{read.checked} rows are checked, and {read.corrected} readings were corrected.")
+    click.echo(f"{counted(read.checked, 'row')} checked, {counted(read.corrected, 'reading')} corrected.")
     _print_accuracy(run)
     if read.unchecked_random:
         click.echo(
-            f"{read.unchecked_random} rows of the random sample have no x under checked, so do not count. "
+            f"Not counted: {counted(read.unchecked_random, 'row')} of the random sample with no x.\n"
             "If they were checked, add --all-checked."
         )
+    _renew_report(run)
+
+
+def _renew_report(run: Path) -> None:
+    """Or it would go on showing the figures from before the corrections."""
+    from evald.report.api import summarize
+    from evald.store.layout import REPORT
+
+    if (run / REPORT).exists():
+        summarize(run, out=run / REPORT)
+        click.echo(f"Wrote {run / REPORT / 'report.html'}", err=True)
 
 
 def _print_accuracy(run: Path) -> None:

@@ -58,6 +58,14 @@ def test_corrections_stand_beside_the_replies_and_only_the_sample_gives_the_accu
     assert len(journal(out, "reading")) == 2
 
 
+def test_the_runs_report_is_written_again_with_the_corrections(workbook, out):
+    (out / "report").mkdir(exist_ok=True)
+    with editing(workbook) as rows:
+        rows[0]["answer"].value = "D"
+    assert "1 reading corrected" in cli.evald("audit", out, "--read", workbook).stdout
+    assert "corrected the reading of 1 reply" in (out / "report/methods_paragraph.md").read_text()
+
+
 def test_a_percentage_typed_in_a_spreadsheet_is_read_as_it_is_shown(workbook, out):
     with editing(workbook) as rows:
         for row, stored in zip(rows[-2:], (1, 0.85), strict=True):
