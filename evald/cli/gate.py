@@ -1,12 +1,11 @@
 """`evald gate`."""
 
-import os
 import sys
 from pathlib import Path
 
 import click
 
-from evald.cli import report
+from evald.cli import discard_output, report
 from evald.remedy.options import KINDS, MIN_USABLE
 
 EXIT_STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3}
@@ -93,5 +92,5 @@ def command(
             show(lambda _: result.markdown())
     except BrokenPipeError:
         # Other commands end with 0 when their reader leaves, which here would be a pass.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
     sys.exit(EXIT_STATUSES[result.verdict])

@@ -11,9 +11,10 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from evald.engine.backend import Delivery
-from evald.engine.network import Network, is_loopback
+from evald.engine.network import Network
 from evald.engine.route import Route
 from evald.errors import InputError
+from evald.study.endpoints import is_loopback
 from evald.study.profiles import first_set
 from evald.study.settings import Endpoint
 from evald.version import __version__
@@ -201,7 +202,7 @@ def _key(endpoint: Endpoint, base: URL) -> tuple[str | None, str]:
     variable = first_set(endpoint.key_variables)
     if variable is None:
         wanted = " or ".join(endpoint.key_variables)
-        if wanted and not endpoint.profile.self_hosted and not is_loopback(base):
+        if wanted and not endpoint.profile.self_hosted and not is_loopback(base.host):
             raise InputError(f"{endpoint.name} needs a key. Set {wanted}")
         return wanted or None, ""
     key = os.environ[variable].strip()

@@ -13,19 +13,12 @@ from yarl import URL
 
 from evald.engine.connector import QueueingConnector
 from evald.errors import InputError
+from evald.study.endpoints import is_loopback
 from evald.wire.messages import Cause, Failure
 
 _AUTHORITY_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _CONNECT_SECONDS = 30
 _KEEPALIVE_SECONDS = 60
-
-
-def is_loopback(url: URL) -> bool:
-    host = url.host or ""
-    with suppress(ValueError):
-        address = ipaddress.ip_address(host)
-        return address.is_loopback or address.is_unspecified
-    return host == "localhost" or host.endswith(".localhost")
 
 
 def proxy_for(url: URL) -> URL | None:
@@ -40,7 +33,7 @@ def proxy_for(url: URL) -> URL | None:
         proxy = URL()
     usable = proxy.scheme in ("http", "https") and proxy.host
     # What is meant for this machine never leaves it.
-    if is_loopback(url) and not (usable and is_loopback(proxy)):
+    if is_loopback(url.host) and not (usable and is_loopback(proxy.host)):
         return None
     if not usable:
         raise InputError(

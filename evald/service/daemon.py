@@ -15,7 +15,6 @@ from aiohttp import web
 from yarl import URL
 
 from evald.engine.loop import run_blocking
-from evald.engine.network import is_loopback
 from evald.errors import InputError
 from evald.service.app import build_app
 from evald.service.banks import expire_banks
@@ -26,6 +25,7 @@ from evald.service.garbage import collect_seldom
 from evald.service.guard import Guard
 from evald.service.logs import json_logs
 from evald.service.names import TOKEN_FILE, TOKEN_VARIABLE
+from evald.study.endpoints import is_loopback
 
 _THREADS = 16  # they wait on the disk
 # The event loop gives up the GIL at each journal write. While a thread replays a large journal, it would
@@ -101,7 +101,7 @@ async def _listen(runner: web.AppRunner, host: str, port: int) -> URL:
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
     address, port = runner.addresses[0][:2]
-    if address in ("0.0.0.0", "::") or not is_loopback(URL.build(host=address)):
+    if address in ("0.0.0.0", "::") or not is_loopback(address):
         log.warning(
             "other machines can reach the daemon; without a TLS proxy, the token travels in the clear"
         )

@@ -32,12 +32,15 @@ class _Watch(threading.Thread):
 
     def run(self) -> None:
         while os.getppid() == self._daemon_pid:
-            if _megabytes_used() > self._megabytes:
-                os._exit(OVER_MEMORY)
-            if time.monotonic() > self.deadline:
-                os._exit(OVER_TIME)
+            self.check()
             time.sleep(0.1)
         os._exit(0)
+
+    def check(self) -> None:
+        if _megabytes_used() > self._megabytes:
+            os._exit(OVER_MEMORY)
+        if time.monotonic() > self.deadline:
+            os._exit(OVER_TIME)
 
 
 def _megabytes_used() -> float:
@@ -73,6 +76,7 @@ def main(daemon_pid: int, megabytes: int, seconds: int) -> None:
     while header := sys.stdin.buffer.read(LENGTH.size):
         watch.deadline = time.monotonic() + seconds
         answer = _answer(sys.stdin.buffer.read(*LENGTH.unpack(header)))
+        watch.check()  # a quick job can end between two of its own checks
         watch.deadline = math.inf
         answers.write(LENGTH.pack(len(answer)) + answer)
         answers.flush()

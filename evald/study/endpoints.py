@@ -88,7 +88,7 @@ def _inherited_keys(name: str, provider: str, specs: Mapping[str, EndpointSpec])
         )
         return profile.key_variables if name == provider or len(servers) == 1 else ()
     hosts, usual = {urlsplit(url).hostname or "" for url in _addresses(spec)}, profile.address()
-    if usual is None or all(host == urlsplit(usual).hostname or _is_loopback(host) for host in hosts):
+    if usual is None or all(host == urlsplit(usual).hostname or is_loopback(host) for host in hosts):
         return profile.key_variables
     raise InputError(
         f"the endpoint {name} is not at {provider}'s own address, so it is not sent {provider}'s key. Say "
@@ -96,11 +96,13 @@ def _inherited_keys(name: str, provider: str, specs: Mapping[str, EndpointSpec])
     )
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str | None) -> bool:
+    """Whether a connection to it stays on this machine."""
     try:
-        return ip_address(host).is_loopback
+        address = ip_address(host or "")
     except ValueError:
-        return host == "localhost"
+        return f".{host}".endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 def _check_url(name: str, profile: Profile, url: str | None) -> None:

@@ -33,10 +33,9 @@ _RESERVED_FIELDS = {"model", "messages", "input", "contents", "n", "best_of", "s
 }
 
 
-class Options(TypedDict, total=False):
-    """The options of `evald batch`. None stands for one that was not given."""
+class SendingOptions(TypedDict, total=False):
+    """What is asked where, how fast and for how much."""
 
-    out: str | os.PathLike[str] | None
     config: str | os.PathLike[str] | None
     endpoints: Mapping[str, Mapping[str, Any]] | None
     base_url: str | Sequence[str] | None
@@ -48,8 +47,14 @@ class Options(TypedDict, total=False):
     timeout: float | None
     max_cost: float | None
     price: PriceOption | None
-    extractor: str | None
     accept_changes: bool
+
+
+class Options(SendingOptions, total=False):
+    """The options of `evald batch`. None stands for one that was not given."""
+
+    out: str | os.PathLike[str] | None
+    extractor: str | None
     ray: str | None
     placement: Mapping[str, Any] | None
     protocol: Protocol | None

@@ -1,10 +1,10 @@
 """From what the user gave to a checked study whose models are the arms. Nothing is sent or stored."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict, cast, get_args
+from typing import Any, cast, get_args
 
 import tomli_w
 
@@ -13,7 +13,7 @@ from evald.extraction.scales import Scale
 from evald.store.layout import MANIFEST
 from evald.study.bank import BankHints, QuestionSource, read_questions
 from evald.study.file import EndpointSpec, checked, suggestion
-from evald.study.resolve import Options, PriceOption, Resolver, resolve_study
+from evald.study.resolve import Options, Resolver, SendingOptions, resolve_study
 from evald.study.settings import Study
 from evald.tuning.grid import Arm, Axis, Criterion, build_grid, one_of
 from evald.tuning.overlap import refuse_overlap
@@ -21,7 +21,7 @@ from evald.tuning.overlap import refuse_overlap
 File = str | os.PathLike[str]
 
 
-class TuneOptions(TypedDict, total=False):
+class TuneOptions(SendingOptions, total=False):
     """The options of `evald tune`. None stands for one that was not given."""
 
     metric: Criterion | None
@@ -31,18 +31,6 @@ class TuneOptions(TypedDict, total=False):
     format: Axis[str]
     test_columns: Mapping[str, Any] | None
     # The rest are those of `evald batch`, and hold for every arm.
-    config: File | None
-    endpoints: Mapping[str, Mapping[str, Any]] | None
-    base_url: str | Sequence[str] | None
-    columns: Mapping[str, Any] | None
-    limit: int | None
-    concurrency: int | None
-    rpm: float | None
-    tpm: float | None
-    timeout: float | None
-    max_cost: float | None
-    price: PriceOption | None
-    accept_changes: bool
     scale: Scale | None
     top_p: float | None
     reasoning_effort: str | None
