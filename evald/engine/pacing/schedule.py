@@ -6,6 +6,7 @@ from math import inf
 SHORT_WINDOW = 1.0  # providers judge windows as short as this
 # Timers fire late. So much of it fits in the margin under a limit.
 JITTER = 0.01
+_MARGIN = 0.014  # of a window: the pace is at least so far under the limit
 _CATCH_UP = 0.1
 _LONGEST_STALL = 0.3  # after more, there was probably nothing to send
 
@@ -22,7 +23,8 @@ class Schedule:
         late = now - self.due_at
         if late > JITTER:
             self.due_at = now - (min(late, _CATCH_UP) if late < _LONGEST_STALL else JITTER)
-            self._echoes.append((self.due_at + SHORT_WINDOW, now - self.due_at - JITTER))
+            # Bunches must stay over a window apart, so their delay wears off only within the margin.
+            self._echoes.append((self.due_at + SHORT_WINDOW + _MARGIN, now - self.due_at - JITTER))
         self.ready_at = self.due_at = self.due_at + seconds
         while self._echoes and self._echoes[0][0] <= self.due_at:
             self.ready_at = max(self.ready_at, self.due_at + self._echoes.popleft()[1])
