@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections.abc import Iterable
 from hashlib import sha256
 
@@ -50,10 +51,16 @@ def fixed_order(options: Iterable[str], seed: str) -> tuple[str, ...]:
     Stored replies depend on this order: it must be the same in every release.
     """
 
-    def place(option: str) -> tuple[bool, bytes]:
-        return bool(_PLACE_BOUND.search(option)), sha256(f"{seed}\n{option}".encode()).digest()
+    def place(option: str) -> tuple[bool, bytes, str]:
+        digest = sha256(f"{_as_read(seed)}\n{_as_read(option)}".encode()).digest()
+        return bool(_PLACE_BOUND.search(option)), digest, option
 
     return tuple(sorted(options, key=place))
+
+
+def _as_read(text: str) -> str:
+    """The same however a program has saved its accents and spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def as_shown(question: Question, order: str | None) -> Question:

@@ -6,7 +6,7 @@ from typing import Any
 from evald.study.bank.cells import RowError, quoted, text_of, unpacked
 from evald.study.bank.giveaways import is_marked
 from evald.study.bank.options import Options, Shuffled, places_of
-from evald.study.bank.splitting import split_cell
+from evald.study.bank.splitting import split_cell, split_question
 from evald.study.question import LETTERS
 from evald.study.shuffling import fixed_order
 from evald.tables.text import name_key
@@ -25,6 +25,11 @@ def verdict_of(key: str) -> str | None:
 
 
 def with_distractors(question: str, right: str, cells: Sequence[Any]) -> tuple[str, ...]:
+    if len(right) == 1 and right.isalpha() and split_question(question):
+        raise RowError(
+            f"it has distractors, but its answer {quoted(right)} seems to be the letter of an option in the "
+            "question. Remove the distractors, or write the answer out"
+        )
     wrong: list[Any] = list(cells)
     if len(cells) == 1:
         value = unpacked(cells[0])

@@ -89,6 +89,19 @@ def test_distractors_get_a_fixed_order_that_hides_the_key(wrong):
     assert "distractors" in describe_bank(rows).notes[0]
 
 
+def test_the_order_does_not_depend_on_how_accents_and_spaces_were_saved():
+    def keys(text):
+        row = {"answer": "w", "distractors": ["x", "y", "z"]}
+        return [q.gold for q in read_questions([row | {"question": f"{text} {n}?"} for n in range(20)])]
+
+    assert keys("Is caf\u00e9") == keys("Is\u00a0cafe\u0301")
+
+
+def test_a_letter_beside_distractors_is_not_made_an_option():
+    with pytest.raises(InputError, match="letter of an option in the question"):
+        list(read_questions([{"question": "Which? A. Liver B. Spleen", "answer": "B", "distractors": ["A"]}]))
+
+
 def test_none_of_the_above_stays_below():
     row = {"answer": "None of the above", "distractors": ["x", "y"]}
     assert {q.gold for q in read_questions([row | {"question": f"{n}?"} for n in range(20)])} == {"C"}
