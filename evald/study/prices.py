@@ -1,12 +1,15 @@
 """What a model's tokens cost."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from msgspec import Meta, Struct
 
+if TYPE_CHECKING:
+    import polars as pl
+
 PerMillion = Annotated[float, Meta(ge=0, le=1e9, description="US dollars per million tokens")]
-Count = TypeVar("Count", float, Any)
+Count = TypeVar("Count", float, "pl.Expr")
 
 
 class Price(Struct, frozen=True, forbid_unknown_fields=True):
