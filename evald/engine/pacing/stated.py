@@ -14,7 +14,7 @@ _LONGEST_WINDOW = 60.0
 # Of what the headers say remains, this share and so many seconds' worth are left for others and for error.
 _SPARE_SHARE = 0.1
 _SPARE_SECONDS = 2.0
-_CAP_VOTES = 2
+_CAP_VOTES = 4  # in a row, since requests that overtake each other can cast a few
 
 # The cost of so many requests with so many tokens, in a limit's own unit.
 Cost = Callable[[int, Tokens], float]
@@ -149,7 +149,10 @@ class StatedLimits:
 
     def _look_for_cap(self, ticket: Ticket, remaining: float) -> None:
         """The cap is charged if what remains falls by about the caps sent, and by far more than was used."""
-        last, self._last_token_reading = self._last_token_reading, (ticket, remaining)
+        last = self._last_token_reading
+        if last and abs(ticket.sent_at - last[0].sent_at) < JITTER:  # they may have arrived in any order
+            return
+        self._last_token_reading = ticket, remaining
         if last is None:
             return
         (early, more), (late, less) = sorted((last, (ticket, remaining)), key=lambda pair: pair[0].number)
@@ -157,9 +160,9 @@ class StatedLimits:
         outputs = late.reserved_so_far.output - early.reserved_so_far.output
         caps = late.reserved_so_far.cap - early.reserved_so_far.cap
         if max(2 * (inputs + outputs), caps / 2) < more - less <= 1.1 * (inputs + caps):
-            self._cap_votes = max(self._cap_votes, 0) + 1
+            self._cap_votes += 1
         elif more > less:
-            self._cap_votes -= 1
+            self._cap_votes = 0
         if self._cap_votes >= _CAP_VOTES:
             self.cap_charged = True
             self.allowances.pop("tokens", None)  # so that it is set up again, with the debt at this price

@@ -6,7 +6,7 @@ import math
 
 import pytest
 
-from bench.harness.simulation import Provider, drive, limited
+from bench.harness.simulation import Provider, Scenario, drive, limited
 from bench.harness.virtual_time import run_virtually
 from evald.engine.backend import Delivery
 from evald.engine.pacing import EndpointPacer
@@ -146,6 +146,16 @@ async def test_the_cap_is_charged_only_under_a_token_limit():
     assert not pacer.charges_cap
     await ask(pacer, 1, delivery(limits=Limits(tokens=Quota(1000, 50_000))))
     assert pacer.charges_cap
+
+
+@pytest.mark.parametrize("seed", range(100, 106))
+@virtual
+async def test_requests_that_overtake_each_other_do_not_look_like_a_charged_cap(seed):
+    settings = {"unit": "tokens", "limiter": "sliding", "told": "headers", "seed": seed}
+    scenario = Scenario(500, 0.1, rate=100, spread=0.3, **settings)
+    pacer = EndpointPacer(scenario.endpoint()).for_model("m")
+    await drive(pacer, Provider(scenario))
+    assert not pacer.charges_cap
 
 
 @pytest.mark.parametrize("window", [1, 60])
