@@ -6,7 +6,7 @@ import os
 import re
 import signal
 import time
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -49,7 +49,9 @@ def wait_until(condition):
 
 def with_backend(use):
     async def run():
-        async with aclosing(TransformersBackend()) as backend:
+        async with AsyncExitStack() as stack:
+            backend = TransformersBackend()
+            stack.push_async_callback(backend.close)
             return await use(backend)
 
     result = asyncio.run(run())
