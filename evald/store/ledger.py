@@ -53,8 +53,6 @@ class Tally:
     price: Price | None = None
     statuses: Counter[Status] = field(default_factory=Counter)
     extras_due: int = 0  # follow-ups and token probabilities still to ask for
-    right: int = 0
-    confidence_sum: float = 0.0
     cells: Counter[tuple[float, bool]] = field(default_factory=Counter)  # by confidence and correctness
     replies: int = 0
     redraws: int = 0
@@ -73,14 +71,20 @@ class Tally:
         return self.total - self.statuses["error"]
 
     @property
+    def right(self) -> int:
+        return sum(count for (_, correct), count in self.cells.items() if correct)
+
+    @property
+    def confidence_sum(self) -> float:
+        return sum(confidence * count for (confidence, _), count in self.cells.items())
+
+    @property
     def cost(self) -> float | None:
         return self.price.of(self.input_tokens, self.output_tokens) if self.price else None
 
     def count(self, outcome: Outcome, gold: str, times: int) -> None:
         self.statuses[outcome.status] += times
         if outcome.status == "ok":
-            self.right += times * (outcome.answer == gold)
-            self.confidence_sum += times * (outcome.confidence or 0.0)
             self.cells[outcome.confidence or 0.0, outcome.answer == gold] += times
 
 
