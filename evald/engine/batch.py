@@ -3,13 +3,13 @@
 import asyncio
 import logging
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from evald.engine.asking import unasked
 from evald.engine.cluster import join_cluster
 from evald.engine.endpoints import Endpoints
-from evald.engine.scheduler import Scheduler
+from evald.engine.scheduler import Outage, Scheduler
 from evald.store.ledger import Tally
 from evald.store.opening import open_run, reopen_run
 from evald.store.run import Run
@@ -37,6 +37,7 @@ class BatchEnd:
     tallies: dict[str, Tally]
     problems: list[str]
     unread: int = 0  # replies that the extractor has still to read
+    outages: dict[str, Outage] = field(default_factory=dict)  # models whose servers fell silent
 
     @property
     def remaining(self) -> int:
@@ -67,7 +68,7 @@ async def fill(
     scheduler = Scheduler(run, endpoints, observer.notify, study.max_cost, stop)
     await scheduler.execute((model, unasked(run, model)) for model in study.models)
     unread = await _run_extractor(run, study.extractor, scheduler, observer) if study.extractor else 0
-    return BatchEnd(tallies, scheduler.problems, unread)
+    return BatchEnd(tallies, scheduler.problems, unread, scheduler.outages)
 
 
 async def reextract(

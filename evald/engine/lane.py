@@ -27,6 +27,14 @@ class _Stopped(Exception):
     """The lane was stopped before this request went out."""
 
 
+class Silence(Failure):
+    """A model was given up on because its server has not replied for too long. It may yet come back."""
+
+    def __init__(self, last: Failure) -> None:
+        super().__init__(Cause.MODEL_UNUSABLE, f"no reply is coming: {last}")
+        self.reason = str(last)
+
+
 class Lane:
     def __init__(
         self,
@@ -204,7 +212,7 @@ class Lane:
             self._health.failed(failure, now)
             oldest_in_flight = next((began for began, _ in self._in_flight.values()), now)
             if self._health.is_hopeless(failure, now, oldest_in_flight):
-                self._give_up(f"no reply is coming: {failure}")
+                self._on_trouble(self, Silence(failure))
             elif (wait := failure.retry_after or 0) >= _WAIT_WORTH_TELLING and now > self._told_until:
                 self._told_until = now + wait
                 self._notify(f"{self.model.label} waits {wait:.0f} s, as its server asks ({failure})")

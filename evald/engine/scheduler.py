@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from evald.engine.admission import Admission
 from evald.engine.endpoints import Endpoints
 from evald.engine.job import Job
-from evald.engine.lane import Lane
+from evald.engine.lane import Lane, Silence
 from evald.engine.purse import CapReached, Purse
 from evald.store.run import Run
 from evald.study.settings import Model
@@ -15,6 +16,11 @@ from evald.wire.messages import Cause, Failure
 _SYNC_SECONDS = 1.0
 # After an interruption, replies in flight are paid for, so they get a moment to arrive.
 _GRACE_SECONDS = 2.0
+
+
+class Outage(NamedTuple):
+    problem: str  # as it was reported
+    reason: str  # the last failure
 
 
 class Scheduler:
@@ -27,6 +33,7 @@ class Scheduler:
         stop: asyncio.Event | None = None,
     ) -> None:
         self.problems: list[str] = []
+        self.outages: dict[str, Outage] = {}  # by model
         self._run = run
         self._endpoints = endpoints
         self._notify = notify
@@ -95,7 +102,9 @@ class Scheduler:
         elif not source.gave_up:
             whole_endpoint = error.cause is Cause.ENDPOINT_UNUSABLE
             name = f"the endpoint {source.model.endpoint.name}" if whole_endpoint else source.model.label
-            self._report(f"stopped {name}: {error}")
+            self._report(problem := f"stopped {name}: {error}")
+            if isinstance(error, Silence):
+                self.outages[source.model.label] = Outage(problem, error.reason)
             for lane in self._lanes:
                 if lane is source or (whole_endpoint and lane.model.endpoint == source.model.endpoint):
                     lane.gave_up = True

@@ -1,11 +1,10 @@
 """Which silent servers a run goes on asking, after the engine has given up on them."""
 
-import re
 import time
 
+from evald.engine.scheduler import Outage
 from evald.store.run import Run
 
-_GAVE_UP = re.compile("stopped (.+?): no reply is coming: (.*)", re.DOTALL)  # as the engine words it
 _LONGEST_REST = 30.0
 
 
@@ -21,19 +20,13 @@ class Outages:
         self._since: dict[str, float] = {}  # when each outage came to light
         self.rest_seconds = 0.0  # each round journals its failures, so they grow rarer
 
-    def worth_waiting_for(self, problems: list[str]) -> dict[str, str]:
-        """Those of the problems, by model."""
+    def worth_waiting_for(self, outages: dict[str, Outage]) -> dict[str, Outage]:
         awaited, now = {}, time.time()
-        for problem in problems:
-            if (found := _GAVE_UP.fullmatch(problem)) and (label := found[1]) in self._run.ledgers:
-                heard = self._run.ledgers[label].last_reply or 0
-                if heard >= self._since.get(label, 0):
-                    self._since[label] = now
-                waited = now - self._since[label]
-                if (self._unattended or heard > self._began) and waited < self._patience:
-                    awaited[label], self.rest_seconds = problem, min(1 + waited / 10, _LONGEST_REST)
+        for label, outage in outages.items():
+            heard = self._run.ledgers[label].last_reply or 0
+            if heard >= self._since.get(label, 0):
+                self._since[label] = now
+            waited = now - self._since[label]
+            if (self._unattended or heard > self._began) and waited < self._patience:
+                awaited[label], self.rest_seconds = outage, min(1 + waited / 10, _LONGEST_REST)
         return awaited
-
-
-def as_wait(problem: str) -> str:
-    return _GAVE_UP.sub(r"\1 has had to wait for its server: \2", problem)

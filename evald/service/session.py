@@ -8,10 +8,11 @@ from contextlib import ExitStack, suppress
 
 from evald.engine.batch import Observer, fill
 from evald.engine.endpoints import Endpoints
+from evald.engine.scheduler import Outage
 from evald.errors import EvaldError, RunConflictError
 from evald.service.catalog import Catalog
 from evald.service.folder import DataFolder
-from evald.service.outages import Outages, as_wait
+from evald.service.outages import Outages
 from evald.service.outputs import State
 from evald.service.progress import progress_of
 from evald.service.records import Record
@@ -111,9 +112,10 @@ class Session(Observer):
             while labels and not self._stop.is_set():
                 models = tuple(self._model(label, catalog, cap) for label in labels)
                 study = Study(questions=(), models=models, out=self.run.folder, max_cost=cap)
-                found = (await fill(self.run, study, endpoints, self, stop=self._stop)).problems
-                awaited = outages.worth_waiting_for(found)
-                problems += [each for each in found if each not in (*awaited.values(), *problems)]
+                end = await fill(self.run, study, endpoints, self, stop=self._stop)
+                awaited = outages.worth_waiting_for(end.outages)
+                passing = [outage.problem for outage in awaited.values()]
+                problems += [each for each in end.problems if each not in (*passing, *problems)]
                 if labels := list(awaited):
                     await self._rest(awaited, outages.rest_seconds)
             return problems
@@ -123,10 +125,10 @@ class Session(Observer):
             log.exception("a run met a fault in evald", extra={"fields": {"run": self.record.status.id}})
             return ["a fault in evald stopped the run; the daemon's log has the details"]
 
-    async def _rest(self, awaited: dict[str, str], seconds: float) -> None:
-        for problem in awaited.values():
-            self.notify(as_wait(problem))
-        stops = set(map(self._for_clients, awaited.values()))
+    async def _rest(self, awaited: dict[str, Outage], seconds: float) -> None:
+        for label, outage in awaited.items():
+            self.notify(f"{label} has had to wait for its server: {outage.reason}")
+        stops = {self._for_clients(outage.problem) for outage in awaited.values()}
         notes = [note for note in self.record.status.notes if note not in stops]
         self.record = self.record.changed(notes=notes)
         with suppress(TimeoutError):
