@@ -9,7 +9,7 @@ from evald.store import layout
 from evald.store.journal import JournalReader
 from evald.store.questions import StoredQuestion
 from evald.store.reading import NOTHING, status_of
-from evald.store.records import Lookup, ReplyFacts, Turn
+from evald.store.records import Lookup, ReplyFacts, ReplyRecord, Turn
 from evald.store.replies import ScoredReply, read_replies
 from evald.store.run import Run
 from evald.study.settings import Model
@@ -49,7 +49,7 @@ class Extractor:
                 lookup = Lookup(reply.model, field, number)
                 found = self.findings.get((reply.question_key, reply.sample, lookup))
                 if found is None:
-                    return _Look(self, reply, lookup, excerpt)
+                    return _Look(self, reply, record, lookup, excerpt)
                 if found.answer is not None:
                     self.run.append(reply.reread("llm", answer=(found.answer, found.answer_span)))
                     return self.next_job(reply)
@@ -64,9 +64,11 @@ class _Look:
     cut_at = 0
     turn: Turn = "extraction"
 
-    def __init__(self, extractor: Extractor, reply: ScoredReply, lookup: Lookup, excerpt: str) -> None:
+    def __init__(
+        self, extractor: Extractor, reply: ScoredReply, record: ReplyRecord, lookup: Lookup, excerpt: str
+    ) -> None:
         self._extractor, self._reply, self._lookup = extractor, reply, lookup
-        self._record = reply.record()
+        self._record = record
         self._options = as_shown(reply.question, self._record.order).options
         self.stored, self.sample = StoredQuestion(reply.question_key, reply.question), reply.sample
         if lookup.field == "answer":

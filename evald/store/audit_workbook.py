@@ -48,16 +48,11 @@ def write_audit(folder: Path, path: Path, *, per_model: int = 5, seed: int = 0) 
         )
     rows = []
     for _, group in groupby(read_replies(folder), key=lambda reply: reply.model):
-        replies = list(group)
-        drawn = set(
-            sorted(map(_name, replies), key=lambda name: sha256(f"{seed}/{name}".encode()).digest())[
-                :per_model
-            ]
-        )
+        replies = {_name(reply): reply for reply in group}
+        shuffled = sorted(replies, key=lambda name: sha256(f"{seed}/{name}".encode()).digest())
+        drawn = set(shuffled[:per_model])
         rows += [
-            _row(reply, _name(reply) in drawn)
-            for reply in replies
-            if reply.unresolved or _name(reply) in drawn
+            _row(reply, name in drawn) for name, reply in replies.items() if reply.unresolved or name in drawn
         ]
     if not rows:
         raise InputError(f"{folder} has no replies to check")

@@ -20,9 +20,10 @@ def reread_by_rules(run: Run) -> int:
 
 
 def _new_reading(reply: ScoredReply) -> ReadingRecord | None:
-    record, history = reply.record(), reply.history
+    history = reply.history
     if history.checked:
         return None
+    record = reply.record()
     found = read_text(record.text, record.stop, reply.question, record.order, reply.scale)
     new_answer = _replaces(found.answer, reply.answer, history.answer_by)
     new_confidence = _replaces(found.confidence, reply.confidence, history.confidence_by)
