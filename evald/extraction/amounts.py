@@ -14,7 +14,7 @@ SHARES = ((0, 1), (0, 100))
 
 UNITS = "zero one two three four five six seven eight nine ten"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELLED = {
+SPELLED = {
     **{word: value for value, word in enumerate(UNITS.split())},
     **{word: 20 + 10 * index for index, word in enumerate(_TENS.split())},
     "hundred": 100,
@@ -121,4 +121,4 @@ def _number(spelling: str) -> float:
             return _number(spelling.removesuffix(half)) + 0.5
     if not spelling[0].isalpha():
         return float(spelling.replace(",", "."))
-    return min(sum(_SPELLED.get(word, 0) for word in spelling.replace("-", " ").split()), 100)
+    return min(sum(SPELLED.get(word, 0) for word in spelling.replace("-", " ").split()), 100)

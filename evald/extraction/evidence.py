@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from evald.extraction import extract
+from evald.extraction.amounts import SPELLED
 from evald.extraction.reasoning import split_reasoning, without_reasoning
 from evald.extraction.scales import BOUNDS, Scale
 
@@ -19,10 +20,7 @@ _NOT_MENTIONED = "not mentioned"
 _SHORT, _LONG = 1500, 6000
 _SENTENCE = re.compile(r"(?<=[.!?。])\s+|\n+")
 _ABOUT_CONFIDENCE = re.compile(r"confi[ade]|certain|\bsure\b|probabilit|likelihood", re.IGNORECASE)
-_WORDS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred".split()  # noqa: SIM905
-_SPELLED = {word: float(n) for n, word in (*enumerate(_WORDS), *zip(range(20, 101, 10), _TENS, strict=True))}
-_NUMERAL = re.compile(rf"\d{{0,4}}[.,]\d{{1,6}}|\d{{1,4}}|\b(?:{'|'.join(_SPELLED)})\b")
+_NUMERAL = re.compile(rf"\d{{0,4}}[.,]\d{{1,6}}|\d{{1,4}}|\b(?:{'|'.join(SPELLED)})\b")
 _OUT_OF = re.compile(rf"(?:/|\bout of) ?(?:{_NUMERAL.pattern})")
 _UNIT = re.compile(r" ?(?:%|per ?cent|(?:/|out of) ?\w+)")
 
@@ -129,7 +127,7 @@ def supported_confidence(finding: str, text: str, scale: Scale) -> tuple[float, 
 
 
 def _numbers(text: str) -> list[float]:
-    return [_SPELLED.get(numeral, _number(numeral) or 0.0) for numeral in _NUMERAL.findall(text)]
+    return [_number(numeral) or 0.0 for numeral in _NUMERAL.findall(text)]
 
 
 def _fields(finding: str) -> dict[str, Any]:
@@ -144,7 +142,7 @@ def _fields(finding: str) -> dict[str, Any]:
 def _number(value: object) -> float | None:
     spelling = str(value).strip(" %").lower()
     try:
-        number = _SPELLED[spelling] if spelling in _SPELLED else float(spelling.replace(",", "."))
+        number = float(SPELLED.get(spelling, spelling.replace(",", ".")))
     except ValueError:
         return None
     return number if math.isfinite(number) else None
