@@ -144,7 +144,7 @@ class HttpBackend:
             try:
                 body = await response.content.readany()
                 if not response.content.at_eof():
-                    streamed = quirks.stream_above is not None and request.max_tokens > quirks.stream_above
+                    streamed = quirks.streams(request.max_tokens)
                     largest = LARGEST_VERBOSE_REPLY if streamed or request.logprobs else LARGEST_REPLY
                     body = await _read_rest(response, body, largest)
             except BaseException:

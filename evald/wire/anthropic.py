@@ -64,7 +64,7 @@ def encode(request: Request, quirks: Quirks) -> Object:
         output["format"] = {"type": "json_schema", "schema": _without_ranges(request.schema)}
     if output:
         body["output_config"] = output
-    if quirks.stream_above is not None and request.max_tokens > quirks.stream_above:
+    if quirks.streams(request.max_tokens):
         body["stream"] = True
     return body
 

@@ -60,7 +60,7 @@ def encode(request: Request, quirks: Quirks) -> Object:
         body |= {"logprobs": True, "top_logprobs": quirks.top_logprobs}
     if request.host and quirks.routes_to_hosts:
         body["provider"] = {"order": [request.host], "allow_fallbacks": False}
-    if quirks.stream_above is not None and request.max_tokens > quirks.stream_above:
+    if quirks.streams(request.max_tokens):
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     return body
 

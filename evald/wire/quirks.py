@@ -35,3 +35,6 @@ class Quirks(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     reasoning_off: dict[str, Any] | None = None  # sent in place of the effort "none"
     logprobs_as_count: bool = False
     routes_to_hosts: bool = False  # names who served each reply, and can be held to one of them
+
+    def streams(self, max_tokens: int) -> bool:
+        return self.stream_above is not None and max_tokens > self.stream_above
