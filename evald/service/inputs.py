@@ -15,6 +15,7 @@ from evald.service.problems import Refusal
 from evald.store.status import Status
 from evald.study.bank import BankHints
 from evald.study.settings import Protocol
+from evald.wire.messages import Effort
 
 ID_PATTERN = "^[0-9a-f]{24}$"
 
@@ -47,7 +48,7 @@ class RunSettings(Input, frozen=True, kw_only=True):
     follow_up: Annotated[bool, about("Ask once for a missing answer or confidence.")] | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
-    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    reasoning_effort: Effort | None = None
     thinking_budget: Annotated[int, Meta(ge=0, le=10**7)] | None = None
     max_tokens: Annotated[Tokens, about("The ceiling on a reply, with its reasoning.")] | None = None
 

@@ -11,6 +11,7 @@ from evald.errors import EvaldError
 
 # Why a reply ended. "overflow" is a prompt that does not fit the model's context.
 Stop = Literal["end", "length", "refusal", "overflow"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class Sampling(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -18,7 +19,7 @@ class Sampling(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
-    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    reasoning_effort: Effort | None = None
     thinking_budget: Annotated[int, Meta(ge=0, description="Tokens, where a model takes a budget")] | None = (
         None
     )
