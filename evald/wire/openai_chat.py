@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from evald.wire.bodies import DONE
+from evald.wire.complaint import holds_error
 from evald.wire.messages import Reply, Request, Sampling, Stop, Token
 from evald.wire.quirks import Quirks
 from evald.wire.values import (
@@ -157,7 +158,7 @@ def assemble(events: Iterable[Object]) -> Object:
             message = {"role": "assistant"} | {name: "".join(texts) for name, texts in pieces.items()}
             choice = {"index": 0, "message": message, "logprobs": {"content": places} if places else None}
             return whole | {"object": "chat.completion", "choices": [choice | ending]}
-        if event.get("error") or event.get("object") == "error":
+        if holds_error(event):
             return event
         whole |= {name: value for name, value in event.items() if value is not None}
         for choice in as_objects(event.get("choices"))[:1]:
