@@ -8,7 +8,7 @@ from evald.remedy.calibration_results import Assured, Calibration, Gain, Recalib
 from evald.report.layout import blocks
 from evald.report.options import COMPARED
 from evald.report.parts import Signed
-from evald.report.terminal import column, estimate, outwards, wrapped
+from evald.report.terminal import column, estimate, signed, wrapped
 
 _METRICS = ("brier", "ece", "auroc")
 
@@ -35,7 +35,7 @@ def _one(result: Recalibrated, width: int) -> Iterator[str]:
     figures = [
         column("before", gains, lambda gain: estimate(gain.before)),
         column("after", gains, lambda gain: estimate(gain.after)),
-        column("change", gains, lambda gain: _signed(gain.change)),
+        column("change", gains, lambda gain: signed(gain.change)),
     ]
     yield from blocks(column("metric", _METRICS, COMPARED.get), [figures], width)
     lines = [_versus("always stating the accuracy", result.brier_minus_constant)]
@@ -48,7 +48,7 @@ def _one(result: Recalibrated, width: int) -> Iterator[str]:
 
 def _versus(rival: str, change: Signed) -> str:
     verdict = "better" if (change.high or 0) < 0 else "worse" if (change.low or 0) > 0 else "within noise"
-    return f"Brier against {rival}: {_signed(change)}, {verdict}."
+    return f"Brier against {rival}: {signed(change)}, {verdict}."
 
 
 def _promise(found: Assured, kind: str) -> str:
@@ -71,13 +71,13 @@ def _several(results: list[Recalibrated], width: int) -> Iterator[str]:
     for name in _METRICS:
         gains: list[Gain] = [getattr(result, name) for result in results]
         values = [_value(gain.before.value) + " to " + _value(gain.after.value) for gain in gains]
-        groups.append([[COMPARED[name], *values], column("change", gains, lambda gain: _signed(gain.change))])
+        groups.append([[COMPARED[name], *values], column("change", gains, lambda gain: signed(gain.change))])
     rivals = [
         column("n", results, attrgetter("n")),
-        column("Brier - constant's", results, lambda result: _signed(result.brier_minus_constant)),
+        column("Brier - constant's", results, lambda result: signed(result.brier_minus_constant)),
     ]
     if alone := [r.brier_minus_first_kind for r in results if r.brier_minus_first_kind]:
-        rivals.append(column("Brier - first kind's", alone, _signed))
+        rivals.append(column("Brier - first kind's", alone, signed))
     groups.append(rivals)
     if found := [result.threshold for result in results if result.threshold]:
         groups.append(
@@ -112,9 +112,3 @@ def _value(value: float | None) -> str:
 
 def _percent_up(share: float) -> str:
     return f"{math.ceil(share * 1000) / 10:g}%"
-
-
-def _signed(change: Signed) -> str:
-    if change.value is None or change.low is None or change.high is None:
-        return "n/a"
-    return "{:+.3f} ({:+.3f}, {:+.3f})".format(change.value, *outwards(change.low, change.high, 3))

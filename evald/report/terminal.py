@@ -10,7 +10,7 @@ from typing import TypeVar
 from evald.report.layout import Column, blocks
 from evald.report.model import Headline, Report
 from evald.report.options import MAX_MISSING
-from evald.report.parts import Difference, Metric, Scored
+from evald.report.parts import Difference, Metric, Scored, Signed
 from evald.store.score_origin import Source
 from evald.store.status import STATUSES
 from evald.text import printable
@@ -101,7 +101,7 @@ def estimate(metric: Metric) -> str:
     return f"{metric.value:.3f} {low:.2f}-{high:.2f}"
 
 
-def signed(row: Difference) -> str:
+def signed(row: Difference | Signed) -> str:
     if row.value is None or row.low is None or row.high is None:
         return "n/a"
     low, high = outwards(row.low, row.high, 3)
